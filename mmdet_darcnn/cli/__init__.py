@@ -1,0 +1,1 @@
+"""The `darcnn` command. Each sub-command imports its heavy libraries only when it runs."""

@@ -1,0 +1,1 @@
+"""Readers and writers of annotations, predictions and images. Nothing here imports torch."""
