@@ -32,7 +32,7 @@ def draw_pairs(
     """
     canvas = np.array(image_bgr, order="C")
     side = max(canvas.shape[:2])
-    line = max(1, round(side / 500))
+    line = max(1, round(side / 700))
     if ignore_regions is not None:
         for x1, y1, x2, y2 in filter(None, _pixels(ignore_regions, side)):
             cv2.rectangle(canvas, (x1, y1), (x2, y2), _GREY, line)
