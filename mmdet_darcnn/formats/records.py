@@ -4,6 +4,7 @@ Shapes: I images, N entries over all images. Image i owns the rows `offsets[i]:o
 Boxes are float64 corners (x1, y1, x2, y2), unclipped; a row of NaN is a box that the entry lacks.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,9 +30,24 @@ class Predictions:
     """Detections, in the file's order."""
 
     ids: list[str]
-    sizes: np.ndarray  # (I, 2) width and height
+    sizes: np.ndarray  # (I, 2) width and height; infinite where no file states them
     offsets: np.ndarray  # (I + 1,)
     bodies: np.ndarray  # (N, 4)
     scores: np.ndarray  # (N,)
     heads: np.ndarray  # (N, 4)
     head_scores: np.ndarray  # (N,) NaN where there is no head
+
+
+def image_of_rows(offsets: np.ndarray) -> np.ndarray:
+    """(N,) the image that owns each row."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
+def offsets_of(counts: Sequence[int] | np.ndarray) -> np.ndarray:
+    """(I + 1,) offsets from the number of rows in each image."""
+    return np.concatenate([[0], np.cumsum(counts, dtype=np.int64)])
+
+
+def present(boxes: np.ndarray) -> np.ndarray:
+    """(N,) whether each row holds a box."""
+    return ~np.isnan(boxes[:, 0])
