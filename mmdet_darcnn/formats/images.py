@@ -57,9 +57,10 @@ def match_images(truth: GroundTruth, folder: str | Path) -> list[list[Path]]:
                     by_path[prefix + key].append(path)
                     by_name[key].append(path)
     # Only files that the walk found can come back, so no name leads out of the folder.
-    keys = truth.ids if truth.file_names is None else truth.file_names
-    keys = [key.replace("\\", "/").removeprefix("./") for key in keys]
-    return [by_path.get(key, []) if "/" in key else by_name.get(key, []) for key in keys]
+    keys = [key.replace("\\", "/").removeprefix("./") for key in truth.file_names or truth.ids]
+    if truth.file_names:  # a path names one file, whatever namesakes it has in sub-folders
+        return [by_path.get(key) or by_name.get(key, []) for key in keys]
+    return [by_name.get(key) or by_path.get(key, []) for key in keys]
 
 
 def match_fault(truth: GroundTruth, index: int, found: Sequence[Path]) -> str:

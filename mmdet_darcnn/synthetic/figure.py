@@ -11,7 +11,7 @@ from mmdet_darcnn.synthetic.shapes import Colour, Shape, ellipse, limb, random_c
 _SKINS = ((190, 215, 250), (160, 195, 240), (125, 170, 220), (95, 140, 195), (70, 105, 155), (52, 75, 112))
 _THIGH, _SHIN, _UPPER_ARM, _FOREARM = 0.22, 0.21, 0.155, 0.14
 
-# Poses are the angles of a limb's two bones from straight down, outwards positive, with how often each occurs.
+# A pose is the angles of a limb's two bones from straight down, outwards positive; then how common it is.
 _ARMS = {(0.12, 0.05): 8, (0.25, -0.4): 3, (0.15, -1.7): 2, (0.65, -0.8): 2, (1.2, 2.8): 1, (2.5, 2.9): 0.5}
 # Left and right leg, towards the way that the person faces.
 _LEGS = {

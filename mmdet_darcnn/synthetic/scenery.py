@@ -51,7 +51,7 @@ def make_prop(rng: Random) -> list[Shape]:
 def make_backdrop(
     rng: Random, size: tuple[int, int], horizon: float, shadows: Sequence[tuple[complex, float]]
 ) -> np.ndarray:
-    """Sky, houses, trees and paving, oversampled. A shadow is a place on the ground and its owner's height."""
+    """Sky, houses, trees and paving, oversampled. A shadow is where someone stands, and their height."""
     width, height = size
     sky = random_colour(rng, (0.53, 0.62), (0.1, 0.5), (0.8, 1))
     ground = random_colour(
