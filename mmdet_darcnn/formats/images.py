@@ -1,6 +1,7 @@
 """Finding, measuring and decoding the images that an annotation file names."""
 
 import hashlib
+import logging
 import os
 import re
 import warnings
@@ -16,6 +17,8 @@ from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats.orientation import Header, frame_of_boxes
 from mmdet_darcnn.formats.records import GroundTruth
 
+logger = logging.getLogger(__name__)
+
 IMAGE_SUFFIXES = frozenset({".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".webp", ".tif", ".tiff"})
 MAX_PIXELS = 150_000_000  # a square of CrowdHuman's longest side, 10,800, has 117 million
 
@@ -24,7 +27,7 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _FORMATS = ("JPEG", "PNG", "BMP", "WEBP", "TIFF")
 _REDUCED = {8: cv2.IMREAD_REDUCED_COLOR_8, 4: cv2.IMREAD_REDUCED_COLOR_4, 2: cv2.IMREAD_REDUCED_COLOR_2}
-_FLIP_AFTER_TRANSPOSE = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # EXIF orientation to cv2.flip's code
+_FLIPS = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}  # EXIF orientation to cv2.flip's code, after any transpose
 
 
 def first_few(items: Sequence[str], limit: int = 5) -> str:
@@ -140,8 +143,8 @@ def read_image(path: str | Path, min_size: tuple[int, int] | None = None) -> np.
         raise InputError(f"{path}: the image is truncated or broken")
     if header.orientation >= 5:
         image = cv2.transpose(image)
-    if header.orientation in _FLIP_AFTER_TRANSPOSE:
-        image = cv2.flip(image, _FLIP_AFTER_TRANSPOSE[header.orientation])
+    if header.orientation in _FLIPS:
+        image = cv2.flip(image, _FLIPS[header.orientation])
     return image
 
 
@@ -192,10 +195,9 @@ def annotated_sizes(truth: GroundTruth, paths: Sequence[Path], body: str) -> np.
     if faults:
         raise InputError(f"{len(faults)} of {len(paths)} images do not fit their boxes:{first_few(faults)}")
     if doubts:
-        warnings.warn(
+        logger.warning(
             f"taking the boxes of {len(doubts)} rotated image(s) as drawn on the displayed picture; "
-            f"`darcnn data --draw DIR` shows them:{first_few(doubts)}",
-            stacklevel=2,
+            f"`darcnn data --draw DIR` shows them:{first_few(doubts)}"
         )
     return sizes
 

@@ -31,7 +31,7 @@ class Sprite:
             cv2.fillPoly(self.pixels, polygon, (*shape.colour, part))
             if shape.outlined:
                 cv2.polylines(self.pixels, polygon, True, (*shade(shape.colour, 0.55), part))
-        self.parts = cv2.extractChannel(self.pixels, 3)
+        self.parts: np.ndarray = cv2.extractChannel(self.pixels, 3)
 
 
 class Sighting(NamedTuple):
@@ -62,7 +62,7 @@ class Canvas:
             return None
         here, there = np.s_[y1:y2, x1:x2], np.s_[y1 - y : y2 - y, x1 - x : x2 - x]
         shown = sprite.parts[there] & self._free[here]
-        share = np.count_nonzero(shown) / np.count_nonzero(sprite.parts)
+        share = cv2.countNonZero(shown) / cv2.countNonZero(sprite.parts)
         if share <= min_share:
             return None
         cv2.copyTo(sprite.pixels[there], shown, self._pixels[here])
@@ -73,7 +73,7 @@ class Canvas:
             visible=_box(shown, x1, y1),
             head=_box(head, x, y),
             visible_share=share,
-            head_share=np.count_nonzero(shown & _HEAD) / max(np.count_nonzero(head), 1),
+            head_share=cv2.countNonZero(shown & _HEAD) / max(cv2.countNonZero(head), 1),
         )
 
     def finish(self, backdrop: np.ndarray) -> np.ndarray:

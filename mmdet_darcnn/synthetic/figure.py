@@ -53,8 +53,9 @@ def make_figure(rng: Random) -> list[Shape]:
     shapes += [*right, *torso, *left] if in_profile else [*torso, *left, *right]
     shapes += make_head(rng, neck - 0.095j * lean, skin, rng.uniform(0.5, 1) if in_profile else None)
 
-    mirrored = rng.random() < 0.5
-    return [Shape((-points.conj() if mirrored else points) - 1j * ground, *rest) for points, *rest in shapes]
+    if rng.random() < 0.5:
+        shapes = [shape._replace(points=-shape.points.conj()) for shape in shapes]
+    return [shape._replace(points=shape.points - 1j * ground) for shape in shapes]
 
 
 def _bone(start: complex, angle: float, length: float) -> complex:

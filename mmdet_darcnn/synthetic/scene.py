@@ -40,7 +40,8 @@ def make_scene(rng: Random, size: tuple[int, int], people: float) -> tuple[np.nd
         things.append((farthest + (nearest - farthest) * rng.random() ** 1.3, group))
         count -= group
 
-    canvas, entries, shadows = Canvas(size), [], []
+    canvas, shadows = Canvas(size), []
+    entries: list[Entry] = []
     for tall, group in sorted(things, reverse=True):
         ground = edge + slope * (tall - farthest)
         if not group:

@@ -1,6 +1,5 @@
 import io
 import struct
-import warnings
 import zlib
 
 import numpy as np
@@ -171,11 +170,11 @@ def test_damaged_bytes_give_an_image_of_the_stated_size_or_our_error(tmp_path_fa
     assert image.shape == (*image_size(path)[::-1], 3)
 
 
-def test_boxes_that_fit_only_the_displayed_picture_pass_in_silence(tmp_path):
+def test_boxes_that_fit_only_the_displayed_picture_pass_in_silence(tmp_path, caplog):
     paths = [save(tmp_path / "a.jpg", orientation=6), save(tmp_path / "b.jpg"), *touch(tmp_path, "c.jpg")]
-    with warnings.catch_warnings(action="error"):
-        sizes = annotated_sizes(truth_of("abc", [[2, 2, 24.5, 38]]), paths, "vbox")
+    sizes = annotated_sizes(truth_of("abc", [[2, 2, 24.5, 38]]), paths, "vbox")
     assert sizes.tolist() == [[24, 40], [40, 24], [0, 0]]
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(
@@ -194,15 +193,15 @@ def test_boxes_for_the_stored_picture_are_refused(tmp_path, truth):
 @pytest.mark.parametrize(
     ("orientation", "box"), [(6, [2, 2, 20, 20]), (6, [2, 2, 99, 99]), (3, [2, 2, 38, 20])]
 )
-def test_an_open_case_opens_with_a_warning(tmp_path, orientation, box):
-    with pytest.warns(UserWarning, match=r"a\.jpg has an EXIF rotation"):
-        annotated_sizes(truth_of("a", [box]), [save(tmp_path / "a.jpg", orientation=orientation)], "vbox")
+def test_an_open_case_opens_with_a_warning(tmp_path, caplog, orientation, box):
+    annotated_sizes(truth_of("a", [box]), [save(tmp_path / "a.jpg", orientation=orientation)], "vbox")
+    assert "a.jpg has an EXIF rotation" in caplog.text
 
 
-def test_a_stated_size_settles_the_orientation_and_must_be_the_image_s(tmp_path):
+def test_a_stated_size_settles_the_orientation_and_must_be_the_image_s(tmp_path, caplog):
     paths = [save(tmp_path / "a.jpg", orientation=6)]
-    with warnings.catch_warnings(action="error"):
-        annotated_sizes(truth_of("a", [[2, 2, 9, 9]], sizes=np.array([[24, 40]])), paths, "vbox")
+    annotated_sizes(truth_of("a", [[2, 2, 9, 9]], sizes=np.array([[24, 40]])), paths, "vbox")
+    assert not caplog.text
     with pytest.raises(InputError, match="is 24x40, but its annotations are for 48x80"):
         annotated_sizes(truth_of("a", sizes=np.array([[48, 80]])), paths, "vbox")
 
