@@ -42,7 +42,7 @@ class Evaluation:
     def figures(self) -> dict[str, float]:
         """All in percent, but for FPPI, which is a count per image."""
         subsets = {"": np.ones(len(self.truth.ids), bool), "crowd/": crowded_images(self.truth)}
-        figures = {}
+        figures: dict[str, float] = {}
         for name, matching in self._matchings.items():
             for prefix, values in self._by_images(name, matching, subsets):
                 figures |= {f"{prefix}{name}/{key}": value for key, value in values.items()}
@@ -88,9 +88,10 @@ def miss_rate_curve(
 
 
 def missing_type(truth: GroundTruth, box_type: str) -> InputError:
-    has = " and ".join(annotated_types(truth)) or "no labelled people"
+    annotated = annotated_types(truth)
+    has = " and ".join(annotated) or "no labelled people (entries of `gtboxes` with the tag `person`)"
     return InputError(
-        f"{truth.places[0]} and on: no person has a `{box_type}` to score against; the file has {has}"
+        f"no person has a `{box_type}` to score against: the file that starts at {truth.places[0]} has {has}"
     )
 
 

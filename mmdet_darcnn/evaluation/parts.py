@@ -3,17 +3,15 @@
 Shapes: I images, N annotated entries, D detections. Both kinds of row are in the annotations' image order.
 """
 
-import logging
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from mmdet_darcnn.evaluation.oddities import warn_of_odd_boxes
 from mmdet_darcnn.evaluation.overlaps import THRESHOLD, areas, find_overlaps
 from mmdet_darcnn.formats.agreement import check_finite, image_order
 from mmdet_darcnn.formats.records import GroundTruth, Predictions, image_of_rows, offsets_of, present
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ def split_parts(truth: GroundTruth, predictions: Predictions, body: str) -> tupl
     images, true_images = image_of_rows(offsets), image_of_rows(truth.offsets)
     rows = np.arange(len(images)) + (predictions.offsets[order] - offsets[:-1])[images]
     sizes = predictions.sizes[order].astype(np.float64)
-    _warn_of_rotation(truth, true_images, sizes)
+    warn_of_odd_boxes(truth, sizes)
 
     def part(box_type: str, ignored: np.ndarray, boxes: np.ndarray, scores: np.ndarray) -> Part:
         boxes, scores = (
@@ -104,20 +102,3 @@ def split_parts(truth: GroundTruth, predictions: Predictions, body: str) -> tupl
         part(body, truth.ignored, predictions.bodies, predictions.scores),
         part("hbox", truth.head_ignored, predictions.heads, predictions.head_scores),
     )
-
-
-def _warn_of_rotation(truth: GroundTruth, images: np.ndarray, sizes: np.ndarray) -> None:
-    """An .odgt file states no sizes, so only its boxes can show that an image was read turned."""
-    corners = np.fmax.reduce([boxes[:, :2] for boxes in truth.boxes.values()])
-    outside, outside_if_turned = (
-        marked(images[(corners > extent[images]).any(axis=1) & ~truth.ignored], len(sizes))
-        for extent in (sizes, sizes[:, ::-1])
-    )
-    turned = np.flatnonzero(outside & ~outside_if_turned)
-    if len(turned):
-        width, height = sizes[turned[0]]
-        logger.warning(
-            f"{truth.places[turned[0]]}: people lie outside the {width:g}x{height:g} image of the "
-            f"predictions but inside a {height:g}x{width:g} one; was it rotated (EXIF)? "
-            f"Images like this: {len(turned):,}"
-        )

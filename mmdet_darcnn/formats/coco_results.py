@@ -22,7 +22,7 @@ class _Result(msgspec.Struct, gc=False):
     image_id: str | int
     bbox: DetectedBox
     score: float
-    category_id: int = _PERSON
+    category_id: float = _PERSON  # a class taken from a tensor of boxes is written as 1.0
 
 
 def read_coco_results(file: TextIOWrapper, truth: GroundTruth, ids: dict[str, str]) -> Predictions:
@@ -31,6 +31,8 @@ def read_coco_results(file: TextIOWrapper, truth: GroundTruth, ids: dict[str, st
     categories = set()
     for place, result in read_records(file, _Result):
         name = str(result.image_id)
+        if name in truth.left_out:
+            continue
         if name not in ids:
             raise unknown_id(name, place, truth)
         results = by_image[ids[name]]
@@ -65,12 +67,13 @@ def read_coco_results(file: TextIOWrapper, truth: GroundTruth, ids: dict[str, st
     )
 
 
-def _person_category(categories: set[int], name: str) -> int:
+def _person_category(categories: set[float], name: str) -> int:
     if categories == {0}:  # a detector of people alone that counts its classes from 0
         return 0
     if categories and (0 in categories or _PERSON not in categories):
+        listed = ", ".join(f"{category:g}" for category in sorted(categories)[:5])
         raise InputError(
-            f"{name}: cannot tell which of the categories {sorted(categories)[:5]} is people; "
+            f"{name}: cannot tell which of the categories ({listed}) is people; "
             f"keep only the people, with `category_id` {_PERSON}"
         )
     return _PERSON

@@ -47,8 +47,10 @@ def read_odgt(file: TextIOWrapper) -> GroundTruth:
         vboxes.extend([entry.vbox for entry in entries])
         fboxes.extend([entry.fbox for entry in entries])
         hboxes.extend([entry.hbox for entry in entries])
-        ignored.extend([e.tag.strip().lower() != "person" or _flagged(e.extra) for e in entries])
-        head_flagged.extend([_flagged(entry.head_attr) for entry in entries])
+        ignored.extend(
+            [e.tag.strip().lower() != "person" or bool(e.extra and e.extra.ignore) for e in entries]
+        )
+        head_flagged.extend([bool(e.head_attr and e.head_attr.ignore) for e in entries])
     if not places:
         raise InputError(f"{file.name}: the file has no records")
     return GroundTruth(
@@ -59,7 +61,3 @@ def read_odgt(file: TextIOWrapper) -> GroundTruth:
         ignored=np.frombuffer(ignored, bool),
         head_ignored=np.frombuffer(ignored, bool) | np.frombuffer(head_flagged, bool),
     )
-
-
-def _flagged(attributes: _Attributes | None) -> bool:
-    return attributes is not None and bool(attributes.ignore)
