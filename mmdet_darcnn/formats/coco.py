@@ -10,7 +10,7 @@ import numpy as np
 
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats import limits
-from mmdet_darcnn.formats.coco_people import Annotation, PeopleColumns
+from mmdet_darcnn.formats.coco_people import Annotation, Id, PeopleColumns, id_text
 from mmdet_darcnn.formats.columns import check_box_count
 from mmdet_darcnn.formats.json_records import _FAILURES, _explain, open_records
 from mmdet_darcnn.formats.records import GroundTruth, offsets_of
@@ -24,14 +24,14 @@ _Side = Annotated[float, msgspec.Meta(ge=1, le=limits.MAX_COORDINATE)]
 
 
 class _Image(msgspec.Struct, gc=False):
-    id: int | str
+    id: Id
     file_name: str | None = None
     width: _Side | None = None
     height: _Side | None = None
 
 
 class _Category(msgspec.Struct, gc=False):
-    id: int | str
+    id: Id
     name: str
 
 
@@ -54,7 +54,7 @@ def read_coco(path: str | Path) -> GroundTruth:
     numbers = _number_images(content.images, path)
     people, owners = PeopleColumns(), []
     for place, annotation in _people(content, path):
-        if (number := numbers.get(str(annotation.image_id))) is None:
+        if (number := numbers.get(id_text(annotation.image_id))) is None:
             raise InputError(f"{place}: `image_id` {annotation.image_id!r} is not among the `images`")
         people.add(annotation, place)
         owners.append(number)
@@ -73,13 +73,13 @@ def read_coco(path: str | Path) -> GroundTruth:
     order = np.argsort(owners, kind="stable")
     bodies, heads, ignored, head_sources = people.finish()
     return GroundTruth(
-        ids=[str(image.id) for image in images],
+        ids=[id_text(image.id) for image in images],
         places=[f"{path}: images[{number}]" for number in kept],
         offsets=offsets_of(counts[kept]),
         boxes={"vbox": bodies[order], "fbox": np.full_like(bodies, np.nan), "hbox": heads[order]},
         ignored=ignored[order],
         head_ignored=ignored[order],
-        file_names=[image.file_name or str(image.id) for image in images],
+        file_names=[image.file_name or id_text(image.id) for image in images],
         sizes=None if np.isnan(sizes).any() else sizes.round().astype(np.int64),
         head_sources=head_sources,
     )
@@ -100,7 +100,7 @@ def _number_images(images: list[_Image], path: str | Path) -> dict[str, int]:
         raise InputError(f"{path}: the file has no `images`")
     numbers: dict[str, int] = {}
     for number, image in enumerate(images):
-        if (first := numbers.setdefault(str(image.id), number)) != number:
+        if (first := numbers.setdefault(id_text(image.id), number)) != number:
             raise InputError(
                 f"{path}: images[{number}]: `id` {image.id!r} is repeated; it is first at images[{first}]"
             )
@@ -110,7 +110,7 @@ def _number_images(images: list[_Image], path: str | Path) -> dict[str, int]:
 def _people(content: _File, path: str | Path) -> Iterator[tuple[str, Annotation]]:
     """The annotations of the category named "person", or of category 1 where the file names none."""
     categories = content.categories or [_Category(1, "person")]
-    wanted = {str(category.id) for category in categories if category.name.strip().lower() == "person"}
+    wanted = {id_text(category.id) for category in categories if category.name.strip().lower() == "person"}
     if not wanted:
         names = ", ".join(repr(category.name) for category in categories[:5])
         raise InputError(f"{path}: none of the `categories` ({names}) is named 'person'")
@@ -118,5 +118,5 @@ def _people(content: _File, path: str | Path) -> Iterator[tuple[str, Annotation]
     for number, raw in enumerate(content.annotations):
         place = f"{path}: annotations[{number}]"
         annotation = _decode(decoder, raw, place)
-        if str(annotation.category_id) in wanted:
+        if id_text(annotation.category_id) in wanted:
             yield place, annotation

@@ -15,10 +15,16 @@ from mmdet_darcnn.formats.records import present
 # The keys of `GroundTruth.head_sources`, best first.
 HEAD_BOX, HIER, ESTIMATED, NO_HEAD = "head box", "hier", "estimated from keypoints", "none"
 
+Id = int | float | str  # a file that has been through a data frame has 7.0 for 7
+
+
+def id_text(value: Id) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
 
 class Annotation(msgspec.Struct, gc=False):
-    image_id: int | str
-    category_id: int | str
+    image_id: Id
+    category_id: Id
     bbox: tuple[Coordinate, Coordinate, Coordinate, Coordinate]
     iscrowd: float | bool | None = None
     ignore: float | bool | None = None
