@@ -9,7 +9,10 @@ from mmdet_darcnn import __version__
 from mmdet_darcnn.errors import InputError
 
 # Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`.
-COMMANDS: tuple[str, ...] = ("evaluate",)
+COMMANDS: tuple[str, ...] = (
+    "evaluate",
+    "data",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
