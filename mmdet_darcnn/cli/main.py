@@ -6,13 +6,11 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from mmdet_darcnn import __version__
+from mmdet_darcnn.compat.opencv import explain_missing_libraries
 from mmdet_darcnn.errors import InputError
 
 # Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`.
-COMMANDS: tuple[str, ...] = (
-    "evaluate",
-    "data",
-)
+COMMANDS = ("train", "test", "evaluate", "data")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -33,7 +31,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one sub-command and give its exit status."""
     args = build_parser().parse_args(argv)
     try:
-        return args.run(args) or 0
+        with explain_missing_libraries():
+            return args.run(args) or 0
     except (InputError, OSError) as error:
         print(f"darcnn {args.command}: error: {error}", file=sys.stderr)
         return 1

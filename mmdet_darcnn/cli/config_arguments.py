@@ -1,0 +1,48 @@
+"""The arguments that every command on a config shares."""
+
+import argparse
+from typing import Any
+
+
+class _Options(argparse.Action):
+    """mmengine's `DictAction`, imported only once it is needed, so that `--help` stays quick."""
+
+    def __call__(
+        self, parser: argparse.ArgumentParser, namespace: Any, values: Any, option: str | None = None
+    ) -> None:
+        from mmengine.config import DictAction
+
+        for value in values:
+            if "=" not in value:
+                parser.error(f"{option} takes KEY=VALUE, got {value!r}")
+        DictAction(self.option_strings, self.dest)(parser, namespace, values, option)
+
+
+def add_options_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--cfg-options",
+        nargs="+",
+        action=_Options,
+        metavar="K=V",
+        help="change config values, e.g. train_cfg.max_epochs=1",
+    )
+
+
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", help="a config file, or the name of one of ours")
+    parser.add_argument("--data-root", metavar="DIR", help="the data set's folder")
+    parser.add_argument(
+        "--work-dir", metavar="DIR", help="for logs and checkpoints (default: work_dirs/CONFIG)"
+    )
+    add_options_argument(parser)
+    parser.add_argument("--launcher", choices=("none", "pytorch", "slurm", "mpi"), default="none")
+
+
+def config_from(args: argparse.Namespace) -> Any:
+    from mmdet_darcnn.config import load_config
+
+    cfg = load_config(args.config, args.data_root, args.cfg_options)
+    cfg.launcher = args.launcher
+    if args.work_dir is not None:
+        cfg.work_dir = args.work_dir
+    return cfg

@@ -1,0 +1,37 @@
+"""Train a model from a config."""
+
+import argparse
+
+from mmdet_darcnn.cli.config_arguments import add_config_arguments, config_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument(
+        "--resume",
+        nargs="?",
+        const="auto",
+        metavar="FILE",
+        help="go on from the work folder's last checkpoint, or FILE",
+    )
+    parser.add_argument(
+        "--amp", action="store_true", help="compute in bf16 even where the hardware only emulates it"
+    )
+    parser.add_argument(
+        "--auto-scale-lr",
+        action=argparse.BooleanOptionalAction,
+        help="scale the learning rate to the real batch size (on in all of our configs)",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from mmdet_darcnn.engine.jobs import train
+
+    cfg = config_from(args)
+    if args.resume is not None:
+        cfg.update(resume=True, resume_from=None if args.resume == "auto" else args.resume)
+    if args.amp:
+        cfg.model.precision = "bf16"
+    if args.auto_scale_lr is not None:
+        cfg.auto_scale_lr.enable = args.auto_scale_lr
+    train(cfg)

@@ -1,0 +1,27 @@
+"""Reading the tensors of an ordinary mmengine checkpoint without running anything that it names.
+
+Its log history is pickled as `HistoryBuffer`, numpy objects and `getattr`, so `weights_only=True` refuses the
+whole file, and allowing `getattr` would allow everything.
+"""
+
+from pathlib import Path
+from typing import Any
+from zipfile import is_zipfile
+
+import torch
+
+
+class Inert:
+    """Takes the place of every foreign class and function in a pickle, and does nothing."""
+
+    def __init__(self, *args: object) -> None:
+        pass
+
+    def __setstate__(self, state: object) -> None:
+        pass
+
+
+def load_inertly(path: Path) -> Any:
+    foreign = torch.serialization.get_unsafe_globals_in_checkpoint(path) if is_zipfile(path) else []
+    with torch.serialization.safe_globals([(Inert, name) for name in foreign]):
+        return torch.load(path, map_location="cpu", weights_only=True)

@@ -1,0 +1,57 @@
+"""Finding a config by path or name, and applying what the command line changes in it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+
+from mmdet_darcnn.errors import InputError
+
+# A wheel has the configs inside the package; a checkout has them beside it.
+_PACKAGE = Path(__file__).resolve().parent
+CONFIG_DIR = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+
+
+def find_config(name: str | Path) -> Path:
+    """A file, or the name of one of ours with or without its folder and `.py`."""
+    if Path(name).is_file():
+        return Path(name)
+    ours = {path.stem: path for path in sorted(CONFIG_DIR.glob("[!_]*/*.py"))}
+    stem = Path(name).name.removesuffix(".py")
+    if stem in ours and ours[stem].as_posix().removesuffix(".py").endswith(str(name).removesuffix(".py")):
+        return ours[stem]
+    raise InputError(f"{name}: no such config file. These can be given by name: {', '.join(ours)}")
+
+
+def load_config(
+    name: str | Path, data_root: str | Path | None = None, options: dict[str, Any] | None = None
+) -> Config:
+    """`data_root`, or the option of that name, reaches every data set; `options` are mmdet's `--cfg-options`."""
+    path = find_config(name)
+    try:
+        cfg = Config.fromfile(str(path))
+    except SyntaxError as error:
+        raise InputError(f"{path}: {error}") from None
+    options = dict(options or {})
+    data_root = options.pop("data_root", data_root)
+    if data_root is not None:
+        cfg.data_root = str(data_root)
+        for split in ("train", "val", "test"):
+            for dataset in _datasets(cfg.get(f"{split}_dataloader")):
+                dataset.data_root = str(data_root)
+    try:
+        cfg.merge_from_dict(options)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"--cfg-options does not fit {path}: {error}") from None
+    cfg.setdefault("work_dir", str(Path("work_dirs", path.stem)))
+    return cfg
+
+
+def _datasets(node: Any) -> Iterator[Any]:
+    """The data sets under a loader, through any wrappers."""
+    if node is not None:
+        if "ann_file" in node:
+            yield node
+        for child in [node.get("dataset"), *node.get("datasets", [])]:
+            yield from _datasets(child)

@@ -1,0 +1,1 @@
+"""The data set and the pipeline steps that know about pairs."""

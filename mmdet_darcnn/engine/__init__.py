@@ -1,0 +1,1 @@
+"""Training and testing on mmengine: the runner, its loop, hooks and metric."""

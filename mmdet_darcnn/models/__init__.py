@@ -1,0 +1,1 @@
+"""Double Anchor R-CNN as MMDetection registry modules."""

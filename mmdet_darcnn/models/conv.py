@@ -1,0 +1,82 @@
+"""A convolution that absorbs a frozen BatchNorm and picks the fastest kernel for its device."""
+
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from mmdet.registry import MODELS
+from torch import Tensor, nn
+
+from mmdet_darcnn.ops import winograd
+
+# Winograd's transforms cost more than they save below these.
+WINOGRAD_CHANNELS = 64
+WINOGRAD_POSITIONS = 768
+X86_SIMD = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
+@MODELS.register_module()
+class FoldedConv2d(nn.Conv2d):
+    """`nn.Conv2d` with the same weights and results, for any `conv_cfg`. Prefers channels-last input."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._prepared: tuple[tuple, Tensor, Tensor | None] | None = None
+
+    def train(self, mode: bool = True) -> "FoldedConv2d":
+        # Fused optimizers and writes to `.data` change weights without a trace, but a change of mode follows.
+        self._prepared = None
+        return super().train(mode)
+
+    def forward(self, x: Tensor, norm: nn.Module | None = None) -> Tensor:
+        """`norm(conv(x))`."""
+        if norm is not None and (norm.training or type(norm) is not nn.BatchNorm2d):
+            return norm(self.forward(x))
+        if torch.compiler.is_compiling() or torch.jit.is_tracing():
+            return self._conv_forward(x, *self._folded(norm))
+        device = x.device.type
+        dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else x.dtype
+        kernel = self._kernel(x) if X86_SIMD and device == "cpu" and dtype == torch.float32 else "direct"
+        if self.training or torch.is_grad_enabled():
+            weight, bias = self._folded(norm)
+            if kernel == "winograd":
+                return winograd.conv3x3(x, weight, bias)
+        else:
+            weight, bias = self._prepare(norm, kernel, dtype)
+            if kernel == "winograd":
+                return winograd.convolve(x, weight, bias)
+        if kernel == "matrix":
+            rows = x[:, :, :: self.stride[0], :: self.stride[1]].permute(0, 2, 3, 1).contiguous()
+            return F.linear(rows, weight.flatten(1), bias).permute(0, 3, 1, 2)
+        return self._conv_forward(x, weight, bias)
+
+    def _kernel(self, x: Tensor) -> str:
+        if self.groups != 1 or self.padding_mode != "zeros":
+            return "direct"
+        if self.kernel_size == (1, 1) and self.padding == (0, 0):
+            return "matrix"  # oneDNN's channels-last weight gradient is far slower than a matrix product
+        plain = self.kernel_size == (3, 3) and self.stride == self.padding == self.dilation == (1, 1)
+        large = self.in_channels >= WINOGRAD_CHANNELS and x.numel() >= WINOGRAD_POSITIONS * self.in_channels
+        return "winograd" if plain and large else "direct"
+
+    def _folded(self, norm: Any) -> tuple[Tensor, Tensor | None]:
+        if norm is None:
+            return self.weight, self.bias
+        scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
+        centre = norm.running_mean if self.bias is None else norm.running_mean - self.bias
+        return self.weight * scale.view(-1, 1, 1, 1), norm.bias - centre * scale
+
+    def _prepare(
+        self, norm: nn.Module | None, kernel: str, dtype: torch.dtype
+    ) -> tuple[Tensor, Tensor | None]:
+        """The weights as `kernel` wants them, kept until they change."""
+        sources = [*self.parameters(), *([*norm.parameters(), *norm.buffers()] if norm is not None else [])]
+        key = (kernel, dtype, *((t.data_ptr(), 0 if t.is_inference() else t._version) for t in sources))
+        if self._prepared is None or self._prepared[0] != key:
+            weight, bias = self._folded(norm)
+            if kernel == "winograd":
+                weight = winograd.transform_filters(weight)
+            else:
+                weight = weight.to(dtype, memory_format=torch.channels_last)
+            self._prepared = (key, weight, None if bias is None else bias.to(dtype))
+        return self._prepared[1:]

@@ -1,0 +1,92 @@
+"""Double Anchor R-CNN (Zhang et al., 2019)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmdet.models.detectors.base import BaseDetector
+from mmdet.registry import MODELS
+from mmdet.structures import DetDataSample
+from mmengine.config import ConfigDict
+from torch import Tensor
+
+from mmdet_darcnn.ops.precision import PRECISIONS, uses_bf16
+from mmdet_darcnn.ops.pyramid import Pyramid
+from mmdet_darcnn.structures.batch import Targets, image_sizes
+
+
+@MODELS.register_module()
+class DoubleAnchorRCNN(BaseDetector):
+    """Predicts `bboxes` (bodies) and `scores`, and `head_bboxes` and `head_scores`.
+
+    `precision` is that of the convolutions and FC layers: "auto" takes bf16 where the device has it natively.
+    Boxes and scores are always fp32.
+    """
+
+    def __init__(
+        self,
+        *,
+        backbone: dict,
+        neck: dict,
+        rpn_head: dict,
+        roi_head: dict,
+        test_cfg: dict,
+        train_cfg: dict | None = None,
+        data_preprocessor: dict | None = None,
+        precision: str = "auto",
+    ) -> None:
+        super().__init__(data_preprocessor=data_preprocessor)
+        if precision not in PRECISIONS:
+            raise ValueError(f"precision must be one of {PRECISIONS}, got {precision!r}")
+        self.precision = precision
+        self.train_cfg, self.test_cfg = ConfigDict(train_cfg or {}), ConfigDict(test_cfg)
+        self.backbone = MODELS.build(backbone)
+        self.neck = MODELS.build(neck)
+        self.rpn_head = MODELS.build(dict(rpn_head, train_cfg=self.train_cfg.get("rpn")))
+        self.roi_head = MODELS.build(
+            dict(roi_head, train_cfg=self.train_cfg.get("rcnn"), test_cfg=self.test_cfg.rcnn)
+        )
+
+    def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
+        bf16 = uses_bf16(self.precision, inputs.device)
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=bf16):
+            return super().forward(inputs, data_samples, mode)
+
+    def extract_feat(self, batch_inputs: Tensor) -> tuple[Tensor, ...]:
+        return self.neck(self.backbone(batch_inputs))
+
+    def _pyramid(self, inputs: Tensor, samples: Sequence[DetDataSample]) -> tuple[Pyramid, Tensor]:
+        return Pyramid(self.extract_feat(inputs), self.rpn_head.strides), image_sizes(samples, inputs.device)
+
+    def loss(self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample]) -> dict[str, Tensor]:
+        pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
+        targets = Targets.from_samples(batch_data_samples)
+        losses = self.rpn_head.loss(pyramid, sizes, targets)
+        proposals = self.rpn_head.propose(
+            pyramid, sizes, list(self.rpn_head.predictors), self.train_cfg.rpn_proposal
+        )
+        return losses | self.roi_head.loss(pyramid, proposals["head"], proposals.get("body"), targets)
+
+    def predict(
+        self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample], rescale: bool = True
+    ) -> list[DetDataSample]:
+        """Only the head-body branch proposes; the other one serves crossover in training (section 3.2)."""
+        pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
+        proposals = self.rpn_head.propose(pyramid, sizes, ["head"], self.test_cfg.rpn)["head"]
+        detections = self.roi_head.predict(pyramid, proposals, sizes)
+        if rescale:
+            for found, sample in zip(detections, batch_data_samples, strict=True):
+                scale = torch.tensor([*sample.scale_factor] * 2, dtype=torch.float32).to(
+                    sizes.device, non_blocking=True
+                )
+                found.bboxes, found.head_bboxes = found.bboxes / scale, found.head_bboxes / scale
+        return self.add_pred_to_datasample(batch_data_samples, detections)
+
+    def _forward(
+        self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample]
+    ) -> tuple[Tensor, Tensor]:
+        """The second stage's raw logits and deltas."""
+        pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
+        return self.roi_head(
+            pyramid, self.rpn_head.propose(pyramid, sizes, ["head"], self.test_cfg.rpn)["head"].pairs
+        )

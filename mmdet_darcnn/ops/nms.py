@@ -1,0 +1,70 @@
+"""Joint NMS: Algorithm 1 of the paper."""
+
+from functools import reduce
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+
+from mmdet_darcnn.ops.boxes import iou
+from mmdet_darcnn.ops.matching import chunks, coordinate_major
+
+
+def joint_score(body_scores: Tensor, head_scores: Tensor, body_weight: float) -> Tensor:
+    return body_weight * body_scores + (1 - body_weight) * head_scores
+
+
+def joint_nms(
+    bodies: Tensor | ArrayLike,
+    heads: Tensor | ArrayLike,
+    body_scores: Tensor | ArrayLike,
+    head_scores: Tensor | ArrayLike,
+    body_weight: float = 0.8,
+    body_iou: float = 0.5,
+    head_iou: float = 0.5,
+) -> Tensor:
+    """Indices of the pairs to keep, best first, given (N, 4) corner boxes and (N,) scores.
+
+    Pairs are ranked by `body_weight * body_score + (1 - body_weight) * head_score`, the earlier on a tie.
+    A kept pair removes those whose body IoU with it is above `body_iou` or whose head IoU is above `head_iou`.
+    """
+    given = [torch.as_tensor(values).detach() for values in (bodies, heads, body_scores, head_scores)]
+    dtype = reduce(torch.promote_types, (values.dtype for values in given), torch.float32)
+    body, head, body_score, head_score = (values.to(dtype) for values in given)
+    if not any(values.numel() for values in given):
+        return torch.zeros(0, dtype=torch.long, device=body.device)
+    count = body_score.numel()
+    if not (body.shape == head.shape == (count, 4) and body_score.shape == head_score.shape == (count,)):
+        shapes = ", ".join(str(tuple(values.shape)) for values in given)
+        raise ValueError(f"expected boxes and scores of shapes (N, 4), (N, 4), (N,), (N,), got {shapes}")
+
+    order = joint_score(body_score, head_score, body_weight).argsort(descending=True, stable=True)
+    body, head = body[order], head[order]
+
+    def clashes(rows: Tensor, columns: Tensor) -> Tensor:
+        bodies_clash = iou(body[rows, None], coordinate_major(body[columns])) > body_iou
+        return bodies_clash | (iou(head[rows, None], coordinate_major(head[columns])) > head_iou)
+
+    # The scan is sequential, so the host does it, a block at a time; the IoUs stay on the device.
+    block_size = 256 if body.device.type == "cpu" else 2048
+    waiting = torch.arange(count, device=body.device)
+    kept = []
+    while len(waiting):
+        block, waiting = waiting[:block_size], waiting[block_size:]
+        winners = block[_scan(clashes(block, block).cpu().numpy())]
+        kept.append(winners)
+        if len(waiting):
+            parts = chunks(len(waiting), len(winners), body.device)
+            waiting = waiting[~torch.cat([clashes(winners, waiting[part]).any(0) for part in parts])]
+    return order[torch.cat(kept)]
+
+
+def _scan(clashes: np.ndarray) -> list[int]:
+    removed = np.zeros(len(clashes), dtype=bool)
+    winners = []
+    for index, row in enumerate(clashes):
+        if not removed[index]:
+            winners.append(index)
+            removed |= row
+    return winners

@@ -1,0 +1,29 @@
+"""Importing this module puts our classes into mmdet's registries."""
+
+from importlib import import_module
+
+from mmdet_darcnn.compat.opencv import explain_missing_libraries
+
+MODULES = (
+    "datasets.dataset",
+    "datasets.transforms",
+    "engine.checkpoint_hook",
+    "engine.hooks",
+    "engine.loop",
+    "engine.metric",
+    "engine.optim",
+    "engine.runner",
+    "models.bbox_head",
+    "models.conv",
+    "models.crossover",
+    "models.detector",
+    "models.resnet",
+    "models.roi_extractor",
+    "models.roi_head",
+    "models.rpn_head",
+    "models.suppression",
+)
+
+with explain_missing_libraries():
+    for _module in MODULES:
+        import_module(f"mmdet_darcnn.{_module}")

@@ -1,0 +1,1 @@
+"""Containers for head-body pairs, in the data pipeline and in a batch."""

@@ -1,0 +1,1 @@
+"""Checkpoints and pretrained weights. Reading one never runs code from it."""

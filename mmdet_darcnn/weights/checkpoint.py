@@ -1,0 +1,73 @@
+"""The checkpoint file: tensors and plain values only, so that it loads with `weights_only=True`.
+
+`state_dict` and `meta` sit where mmdet looks for them. docs/safety.md lists the fields.
+"""
+
+import io
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors
+import torch
+from torch import Tensor
+
+from mmdet_darcnn.compat.pickles import load_inertly
+from mmdet_darcnn.errors import InputError
+from mmdet_darcnn.files import atomic_write
+
+FORMAT_VERSION = 1
+VERSION_KEY = "darcnn_format"
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    state_dict: dict[str, Tensor]
+    meta: dict[str, Any] = field(default_factory=dict)  # empty for a file that is not ours
+    optimizer: dict[str, dict[str, Tensor]] | None = None  # the state of each parameter, by its name
+
+
+def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
+    for name, value in checkpoint.state_dict.items():
+        if not value.isfinite().all():
+            raise InputError(f"not writing {path}: {name} is not finite, so training has diverged")
+    meta = json.loads(json.dumps(checkpoint.meta))  # sheds mmengine's dict and list classes
+    content = {VERSION_KEY: FORMAT_VERSION, "meta": meta, "state_dict": dict(checkpoint.state_dict)}
+    if checkpoint.optimizer is not None:
+        content["optimizer"] = checkpoint.optimizer
+    # Through memory, since torch reports a full disk as "unexpected pos" and not as the OSError that it is.
+    buffer = io.BytesIO()
+    torch.save(content, buffer)
+    with atomic_write(path) as file:
+        file.write(buffer.getbuffer())
+
+
+def read_checkpoint(path: str | Path) -> Checkpoint:
+    """Read one of ours, or just the weights of an mmdet checkpoint, a bare state dict or a safetensors file."""
+    path = Path(path)
+    if not path.is_file():
+        raise InputError(f"{path}: no such checkpoint")
+    try:
+        content = _read_safetensors(path) if path.suffix.lower() == ".safetensors" else load_inertly(path)
+    except Exception as error:  # damaged bytes raise many types, and torch's messages advise an unsafe load
+        raise InputError(f"{path}: cut short, damaged, or not a file of plain weights") from error
+    state = content.get("state_dict", content) if isinstance(content, dict) else None
+    if not isinstance(state, dict) or not all(
+        isinstance(k, str) and torch.is_tensor(v) for k, v in state.items()
+    ):
+        raise InputError(f"{path}: holds no weights")
+    state = {name.removeprefix("module."): value for name, value in state.items()}
+    if VERSION_KEY not in content:
+        return Checkpoint(state)
+    if content[VERSION_KEY] != FORMAT_VERSION or not isinstance(content.get("meta"), dict):
+        raise InputError(
+            f"{path}: checkpoint format {content[VERSION_KEY]!r}, but this release reads {FORMAT_VERSION}; "
+            "upgrade mmdet-darcnn"
+        )
+    return Checkpoint(state, content["meta"], content.get("optimizer"))
+
+
+def _read_safetensors(path: Path) -> dict[str, Any]:
+    with safetensors.safe_open(path, "pt") as file:
+        return {"state_dict": file.get_tensors()}

@@ -1,0 +1,46 @@
+"""Putting weights into a model, exactly or not at all."""
+
+from pathlib import Path
+
+from torch import Tensor, nn
+
+from mmdet_darcnn.errors import InputError
+from mmdet_darcnn.formats.images import first_few
+from mmdet_darcnn.weights.checkpoint import read_checkpoint
+
+HUB_PREFIX = "hf://"
+
+
+def read_pretrained(source: str) -> dict[str, Tensor]:
+    """The weights of a local file, or of `hf://OWNER/NAME` on the Hugging Face hub."""
+    if not source.startswith(HUB_PREFIX):
+        return read_checkpoint(source).state_dict
+    from huggingface_hub import hf_hub_download
+
+    repository = source.removeprefix(HUB_PREFIX)
+    try:
+        path = hf_hub_download(repository, "model.safetensors")
+    except Exception as error:  # the hub's client raises its own types and those of its HTTP library
+        raise InputError(
+            f"cannot download {source}: {error}\nFetch model.safetensors from https://huggingface.co/{repository} "
+            "elsewhere and pass --cfg-options model.backbone.init_cfg.checkpoint=FILE"
+        ) from error
+    return read_checkpoint(path).state_dict
+
+
+def load_state(model: nn.Module, state: dict[str, Tensor], source: str | Path) -> None:
+    """Unlike mmengine, which warns and goes on with random weights, refuse any that do not fit."""
+    wanted = model.state_dict()
+    # BatchNorm's step counters play no part in its output, and older files lack them.
+    state = {name: value for name, value in wanted.items() if name.endswith("num_batches_tracked")} | state
+    faults = [f"{name} is missing" for name in wanted if name not in state]
+    for name, value in state.items():
+        if name not in wanted:
+            faults.append(f"{name} is not in the model")
+        elif value.shape != wanted[name].shape:
+            faults.append(f"{name} is {tuple(value.shape)}, not {tuple(wanted[name].shape)}")
+        elif not value.isfinite().all():
+            faults.append(f"{name} is not finite")
+    if faults:
+        raise InputError(f"{source}: these weights do not fit the model:{first_few(faults)}")
+    model.load_state_dict(state)
