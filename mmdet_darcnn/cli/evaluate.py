@@ -48,19 +48,24 @@ def run(args: argparse.Namespace) -> None:
         scored = evaluation.Evaluation(truth, read_predictions(path, truth), body)
         figures[label], curves[label] = scored.figures(), scored.curves
 
+    report = []
     crowded = evaluation.crowded_images(truth).sum()
-    print(f"{args.truth}: {len(truth.ids):,} images ({crowded:,} crowded), {(~truth.ignored).sum():,} people")
+    report.append(
+        f"{args.truth}: {len(truth.ids):,} images ({crowded:,} crowded), {(~truth.ignored).sum():,} people"
+    )
     if truth.head_sources:
-        print("Heads:", ", ".join(f"{source} {count:,}" for source, count in truth.head_sources.items()))
+        report.append(
+            "Heads: " + ", ".join(f"{source} {count:,}" for source, count in truth.head_sources.items())
+        )
     first = next(iter(figures))
     for label in figures:
-        print(f"\n{label}\n{evaluation.format_table(figures[label])}")
+        report.append(f"\n{label}\n{evaluation.format_table(figures[label])}")
         shared = [name for name in curves[first] if name in curves[label] and label != first]
         if shared:
-            print(f"\nMR of {label} less that of {first}, by a paired bootstrap over images:")
+            report.append(f"\nMR of {label} less that of {first}, by a paired bootstrap over images:")
         for name in shared:
             difference = evaluation.miss_rate_difference(curves[first][name], curves[label][name])
-            print(f"{name}  {difference}")
+            report.append(f"{name}  {difference}")
             figures[label] |= {
                 f"{name}/MR_difference": difference.value,
                 f"{name}/MR_difference_low": difference.low,
@@ -70,6 +75,7 @@ def run(args: argparse.Namespace) -> None:
         _write_json(args.json, figures)
     if args.plot:
         evaluation.plot_miss_rates(args.plot, curves)
+    print("\n".join(report))  # last, so that a closed pipe does not cost the files
 
 
 def _check_outputs(inputs: list[Path], outputs: list[Path]) -> None:

@@ -23,6 +23,8 @@ def repeated(curve, weights):
 def test_equals_scoring_each_draw_in_full(images, false_positives):
     people = np.arange(images) % 7 + 5
     first, second = (random_curve(seed, people, false_positives) for seed in (1, 2))
+    # Draws without image 0 have to look far down this curve for their false positives.
+    second.images[np.flatnonzero(~second.hits)[: 2 * images - 1]] = 0
     random = np.random.default_rng(5)
     draws = [np.bincount(random.integers(images, size=images), minlength=images) for _ in range(200)]
     differences = [

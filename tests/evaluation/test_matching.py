@@ -1,4 +1,4 @@
-"""AP50 against pycocotools. CrowdHuman's rules are tested through the figures."""
+"""AP50 against pycocotools, and the points where COCO's rules and CrowdHuman's part."""
 
 import dataclasses
 
@@ -75,3 +75,17 @@ def test_ap50_on_a_coco_file_settles_tied_scores_by_image_id():
     assert evaluate(truth, dataclasses.replace(predictions, ids=names))["vbox/AP50"] == pytest.approx(
         expected
     )
+
+
+def test_a_tie_goes_to_the_earlier_person_but_for_ap50():
+    # The first detection is midway between the two people; the second can match only the later one.
+    people = [{"tag": "person", "vbox": [x, 0, 100, 10]} for x in (0, 40)]
+    files = one_image(people, [{"box": [x, 0, 100, 10]} for x in (20, 50)])
+    figures = score(*files)
+    assert figures["vbox/recall"] == 100
+    assert figures["vbox/AP50"] == pytest.approx(100 * 51 / 101) == pycocotools_ap50(*files, "vbox")
+
+
+def test_boxes_beyond_the_edge_are_clipped_to_its_last_pixel_but_for_ap50():
+    figures = score(*one_image([{"vbox": [110, 0, 5, 9]}], [{"box": [150, 0, 5, 9]}], width=100, height=100))
+    assert (figures["vbox/recall"], figures["vbox/AP50"]) == (100, 0)
