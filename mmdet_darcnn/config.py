@@ -24,28 +24,27 @@ def find_config(name: str | Path) -> Path:
     raise InputError(f"{name}: no such config file. These can be given by name: {', '.join(ours)}")
 
 
-def load_config(
-    name: str | Path, data_root: str | Path | None = None, options: dict[str, Any] | None = None
-) -> Config:
+def load_config(name: str | Path, data_root: str | Path | None = None, options: dict[str, Any] | None = None) -> Config:
     """`data_root`, or the option of that name, reaches every data set; `options` are mmdet's `--cfg-options`."""
     path = find_config(name)
     try:
         cfg = Config.fromfile(str(path))
     except SyntaxError as error:
         raise InputError(f"{path}: {error}") from None
-    options = dict(options or {})
-    data_root = options.pop("data_root", data_root)
-    if data_root is not None:
-        cfg.data_root = str(data_root)
+    cfg.setdefault("work_dir", str(Path("work_dirs", path.stem)))
+    apply_options(cfg, (options or {}) if data_root is None else {**(options or {}), "data_root": str(data_root)})
+    return cfg
+
+
+def apply_options(cfg: Config, options: dict[str, Any]) -> None:
+    if "data_root" in options:  # a config's variable has already been copied into its data sets
         for split in ("train", "val", "test"):
             for dataset in _datasets(cfg.get(f"{split}_dataloader")):
-                dataset.data_root = str(data_root)
+                dataset.data_root = str(options["data_root"])
     try:
         cfg.merge_from_dict(options)
     except (KeyError, TypeError) as error:
-        raise InputError(f"--cfg-options does not fit {path}: {error}") from None
-    cfg.setdefault("work_dir", str(Path("work_dirs", path.stem)))
-    return cfg
+        raise InputError(f"--cfg-options does not fit {cfg.filename}: {error}") from None
 
 
 def _datasets(node: Any) -> Iterator[Any]:

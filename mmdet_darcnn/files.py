@@ -1,10 +1,13 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from mmdet_darcnn.errors import InputError
 
 
 @contextmanager
@@ -21,3 +24,19 @@ def atomic_write(path: str | Path) -> Iterator[BinaryIO]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def check_outputs(inputs: list[Path], outputs: list[Path]) -> None:
+    """Refuse, before any work, an output that would replace an input or another output."""
+    for index, output in enumerate(outputs):
+        if output.exists() and not output.is_file():
+            raise InputError(f"{output}: is a folder or a device; name a file to write")
+        for other in inputs + outputs[:index]:
+            both_exist = output.exists() and other.exists()
+            if output.samefile(other) if both_exist else output.resolve() == other.resolve():
+                raise InputError(f"{output}: writing here would overwrite {other}; choose another name")
+
+
+def write_json(path: str | Path, content: object) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(content, indent=1, allow_nan=False).encode() + b"\n")

@@ -5,6 +5,10 @@ from importlib import import_module
 from mmdet_darcnn.compat.opencv import explain_missing_libraries
 
 MODULES = (
+    "ablation.metric",
+    "baselines.parts",
+    "baselines.repulsion",
+    "baselines.roi_pool",
     "datasets.dataset",
     "datasets.transforms",
     "engine.checkpoint_hook",
@@ -13,6 +17,7 @@ MODULES = (
     "engine.metric",
     "engine.optim",
     "engine.runner",
+    "models.assigner",
     "models.bbox_head",
     "models.conv",
     "models.crossover",

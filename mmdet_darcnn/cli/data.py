@@ -1,18 +1,12 @@
 """Check a data set, print its statistics and draw samples; or generate one."""
 
 import argparse
-import json
 import sys
 from pathlib import Path
 
+from mmdet_darcnn.cli.arguments import positive
 from mmdet_darcnn.errors import InputError
-from mmdet_darcnn.files import atomic_write
-
-
-def positive(text: str) -> int:
-    if (number := int(text)) < 1:
-        raise ValueError(text)
-    return number
+from mmdet_darcnn.files import check_outputs, write_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +38,7 @@ def run(args: argparse.Namespace) -> int:
 
     _generate(args)
     splits = find_splits(args.path, args.images)
-    if args.json and any(args.json.resolve() == split.annotations.resolve() for split in splits):
-        raise InputError(f"{args.json}: --json would overwrite these annotations; choose another name")
+    check_outputs([split.annotations for split in splits], [args.json] if args.json else [])
     anchors = AnchorSettings(
         **dict(zip(("short_side", "long_side"), sorted(args.resize or ()), strict=False)),
         **dict(zip(("body_scale", "head_scale"), args.anchor_scales or (), strict=False)),
@@ -64,8 +57,7 @@ def run(args: argparse.Namespace) -> int:
             folder = args.draw / split.annotations.stem
             print(f"Drew {draw_samples(report, folder, args.samples)} samples in {folder}\n")
     if args.json:
-        with atomic_write(args.json) as file:
-            file.write(json.dumps(results, indent=1).encode() + b"\n")
+        write_json(args.json, results)
     return int(any(result["faults"] for result in results.values()))
 
 

@@ -1,11 +1,9 @@
 """Score predictions from any detector: MR, AP, AP50, recall and JI for bodies, heads and pairs."""
 
 import argparse
-import json
 from pathlib import Path
 
-from mmdet_darcnn.errors import InputError
-from mmdet_darcnn.files import atomic_write
+from mmdet_darcnn.files import check_outputs, write_json
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,9 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="score bodies against the visible or the full body (default: vbox where GT has it, else fbox)",
     )
     parser.add_argument("--json", metavar="FILE", type=Path, help="write the figures as one flat JSON object")
-    parser.add_argument(
-        "--plot", metavar="FILE", type=Path, help="draw miss rate against FPPI (.png, .pdf, .svg)"
-    )
+    parser.add_argument("--plot", metavar="FILE", type=Path, help="draw miss rate against FPPI (.png, .pdf, .svg)")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -35,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
     from mmdet_darcnn.formats.ground_truth import read_ground_truth
     from mmdet_darcnn.formats.predictions import read_predictions
 
-    _check_outputs([args.truth, *args.predictions], [path for path in (args.json, args.plot) if path])
+    check_outputs([args.truth, *args.predictions], [path for path in (args.json, args.plot) if path])
     if args.plot:
         plot_format(args.plot)
     truth = read_ground_truth(args.truth)
@@ -50,13 +46,9 @@ def run(args: argparse.Namespace) -> None:
 
     report = []
     crowded = evaluation.crowded_images(truth).sum()
-    report.append(
-        f"{args.truth}: {len(truth.ids):,} images ({crowded:,} crowded), {(~truth.ignored).sum():,} people"
-    )
+    report.append(f"{args.truth}: {len(truth.ids):,} images ({crowded:,} crowded), {(~truth.ignored).sum():,} people")
     if truth.head_sources:
-        report.append(
-            "Heads: " + ", ".join(f"{source} {count:,}" for source, count in truth.head_sources.items())
-        )
+        report.append("Heads: " + ", ".join(f"{source} {count:,}" for source, count in truth.head_sources.items()))
     first = next(iter(figures))
     for label in figures:
         report.append(f"\n{label}\n{evaluation.format_table(figures[label])}")
@@ -78,16 +70,6 @@ def run(args: argparse.Namespace) -> None:
     print("\n".join(report))  # last, so that a closed pipe does not cost the files
 
 
-def _check_outputs(inputs: list[Path], outputs: list[Path]) -> None:
-    for index, output in enumerate(outputs):
-        if output.exists() and not output.is_file():
-            raise InputError(f"{output}: is a folder or a device; name a file to write")
-        for other in inputs + outputs[:index]:
-            both_exist = output.exists() and other.exists()
-            if output.samefile(other) if both_exist else output.resolve() == other.resolve():
-                raise InputError(f"{output}: writing here would overwrite {other}; choose another name")
-
-
 def _labels(paths: list[Path]) -> list[str]:
     """Short names that tell the files apart."""
     for labels in [path.name for path in paths], [str(path) for path in paths]:
@@ -103,5 +85,4 @@ def _write_json(path: Path, figures: dict[str, dict[str, float]]) -> None:
         for label, values in figures.items()
         for key, value in values.items()
     }
-    with atomic_write(path) as file:
-        file.write(json.dumps(flat, indent=1, allow_nan=False).encode() + b"\n")
+    write_json(path, flat)

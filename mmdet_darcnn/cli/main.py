@@ -10,7 +10,7 @@ from mmdet_darcnn.compat.opencv import explain_missing_libraries
 from mmdet_darcnn.errors import InputError
 
 # Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`.
-COMMANDS = ("train", "test", "evaluate", "data")
+COMMANDS = ("demo", "train", "test", "evaluate", "data", "ablate", "benchmark")
 
 
 def build_parser() -> argparse.ArgumentParser:

@@ -2,22 +2,18 @@
 
 import argparse
 
-from mmdet_darcnn.cli.config_arguments import add_config_arguments, config_from
+from mmdet_darcnn.cli.arguments import add_config_arguments, config_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_config_arguments(parser)
     parser.add_argument("checkpoint")
-    parser.add_argument(
-        "--out", metavar="PRED.odgt", help="write the predictions, in the CrowdHuman toolkit's format"
-    )
-    parser.add_argument(
-        "--show-dir", metavar="DIR", help="write pictures with each confident pair in one colour"
-    )
+    parser.add_argument("--out", metavar="PRED.odgt", help="write the predictions, in the CrowdHuman toolkit's format")
+    parser.add_argument("--show-dir", metavar="DIR", help="write pictures with each confident pair in one colour")
 
 
 def run(args: argparse.Namespace) -> int:
-    from mmdet_darcnn.engine.jobs import test
+    from mmdet_darcnn.engine.jobs import score
 
-    figures = test(config_from(args), args.checkpoint, args.out, args.show_dir)
+    figures = score(config_from(args), args.checkpoint, args.out, args.show_dir)
     return 1 if "broken_images" in figures else 0

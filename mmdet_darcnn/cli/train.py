@@ -2,7 +2,7 @@
 
 import argparse
 
-from mmdet_darcnn.cli.config_arguments import add_config_arguments, config_from
+from mmdet_darcnn.cli.arguments import add_config_arguments, config_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,9 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="go on from the work folder's last checkpoint, or FILE",
     )
-    parser.add_argument(
-        "--amp", action="store_true", help="compute in bf16 even where the hardware only emulates it"
-    )
+    parser.add_argument("--amp", action="store_true", help="compute in bf16 even where the hardware only emulates it")
     parser.add_argument(
         "--auto-scale-lr",
         action=argparse.BooleanOptionalAction,

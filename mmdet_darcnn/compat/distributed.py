@@ -26,6 +26,4 @@ def join_process_group() -> None:
 
 
 def wrap_on_cpu(model: nn.Module, find_unused_parameters: bool) -> nn.Module:
-    return MMDistributedDataParallel(
-        model, broadcast_buffers=False, find_unused_parameters=find_unused_parameters
-    )
+    return MMDistributedDataParallel(model, broadcast_buffers=False, find_unused_parameters=find_unused_parameters)

@@ -45,12 +45,8 @@ class PairedPeopleDataset(BaseDataset):
         ignored = truth.ignored | ~present(truth.boxes[self.body])
         usable = present(truth.boxes["hbox"]) & ~truth.head_ignored & ~ignored
         if not self.test_mode and ignored.all():
-            raise InputError(
-                f"{self.ann_file}: no person has a `{self.body}` to train on; see `body` in the config"
-            )
-        pairs = np.nan_to_num(np.column_stack([truth.boxes[self.body], truth.boxes["hbox"], usable])).astype(
-            np.float32
-        )
+            raise InputError(f"{self.ann_file}: no person has a `{self.body}` to train on; see `body` in the config")
+        pairs = np.nan_to_num(np.column_stack([truth.boxes[self.body], truth.boxes["hbox"], usable])).astype(np.float32)
         self.whole_pairs = pairs[usable, :8].reshape(-1, 2, 4)
         cuts = truth.offsets[1:-1]
         rows = zip(truth.ids, paths, sizes, np.split(pairs, cuts), np.split(ignored, cuts), strict=True)

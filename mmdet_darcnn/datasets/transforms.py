@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from mmcv.transforms import BaseTransform, Resize
 from mmcv.image import rescale_size
+from mmcv.transforms import BaseTransform, Resize
 from mmdet.registry import TRANSFORMS
 from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData

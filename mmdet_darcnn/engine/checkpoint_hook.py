@@ -49,9 +49,7 @@ class SafeCheckpointHook(Hook):
         if threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, self._handler)
 
-    def after_train_iter(
-        self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None
-    ) -> None:
+    def after_train_iter(self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         terminated = torch.tensor(int(self._terminated))
         all_reduce(terminated, "max")  # all must leave after the same step, or the rest wait for ever
         if terminated:
@@ -59,9 +57,7 @@ class SafeCheckpointHook(Hook):
         if time.monotonic() - self._saved_at > 60 * self.minutes:
             self._save(runner)
 
-    def after_val_iter(
-        self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None
-    ) -> None:
+    def after_val_iter(self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         if self._terminated:
             self._save_and_exit(runner)
 
@@ -76,13 +72,9 @@ class SafeCheckpointHook(Hook):
             raise InputError(f"save_best is {self.save_best!r}, but the figures are {', '.join(metrics)}")
         sign = 1 if "MR" in self.save_best or "FPPI" in self.save_best else -1
         prefix = f"best_{self.save_best.replace('/', '_')}_"
-        earlier = [
-            path for path in best_checkpoints(runner.work_dir) if path.name.startswith(f"{prefix}epoch")
-        ]
+        earlier = [path for path in best_checkpoints(runner.work_dir) if path.name.startswith(f"{prefix}epoch")]
         figures = [read_checkpoint(path).meta.get("figures", {}).get(self.save_best) for path in earlier]
-        if sign * metrics[self.save_best] < min(
-            (sign * f for f in figures if f is not None), default=math.inf
-        ):
+        if sign * metrics[self.save_best] < min((sign * f for f in figures if f is not None), default=math.inf):
             path = Path(runner.work_dir, prefix + checkpoint_name(runner.train_loop.progress))
             runner.save_checkpoint(path.parent, path.name, save_optimizer=False, meta=dict(figures=metrics))
             for old in set(earlier) - {path}:

@@ -33,9 +33,7 @@ class DeltaMeansHook(Hook):
         pairs = torch.cat(self._whole_pairs(runner.train_dataloader.dataset))
         pairs = pairs[has_area(pairs).all(-1)]
         if not len(pairs):
-            raise InputError(
-                "no person in the training set has a head box, and this model finds people by their heads"
-            )
+            raise InputError("no person in the training set has a head box, and this model finds people by their heads")
         if not head.delta_means.any():
             head.fit_delta_means(pairs)
 
@@ -54,9 +52,7 @@ class DivergenceHook(Hook):
         self.patience = patience
         self._in_a_row = 0
 
-    def after_train_iter(
-        self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None
-    ) -> None:
+    def after_train_iter(self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         if getattr(runner.optim_wrapper, "grad_norm", None) is None:
             return
         norm, runner.optim_wrapper.grad_norm = float(runner.optim_wrapper.grad_norm), None
@@ -95,9 +91,5 @@ class PairPicturesHook(Hook):
                 Path(sample.img_path).resolve().parent,
             ):
                 raise InputError(f"{self.out_dir} holds the data set's images; draw into another folder")
-            found = Detections.from_instances(sample.pred_instances, sample.ori_shape[::-1]).above(
-                self.score_thr
-            )
-            write_image(
-                path, draw_pairs(read_image(sample.img_path), found.bodies, found.heads, found.scores)
-            )
+            found = Detections.from_sample(sample).above(self.score_thr)
+            write_image(path, draw_pairs(read_image(sample.img_path), found.bodies, found.heads, found.ranking))

@@ -10,8 +10,10 @@ from mmdet.registry import RUNNERS
 from mmengine.config import Config
 from mmengine.runner import Runner
 
+from mmdet_darcnn.compat.allocator import keep_freed_memory
 from mmdet_darcnn.engine.work_dir import best_checkpoints, resumable_checkpoints
 from mmdet_darcnn.errors import InputError
+from mmdet_darcnn.files import check_outputs
 
 
 def train(cfg: Config) -> Runner:
@@ -29,7 +31,7 @@ def train(cfg: Config) -> Runner:
     return runner
 
 
-def test(
+def score(
     cfg: Config, checkpoint: str | Path, out: str | Path | None = None, show_dir: str | Path | None = None
 ) -> dict[str, float]:
     cfg = cfg.copy()
@@ -45,15 +47,15 @@ def test(
         ]
     runner = _build_runner(cfg)
     runner.load_or_resume()  # a wrong file is refused before the data set is opened
-    inputs = [checkpoint, runner.test_dataloader.dataset.metainfo["ann_file"]]
-    if out is not None and any(Path(out).resolve() == Path(each).resolve() for each in inputs):
-        raise InputError(f"{out} is an input of this test; write the predictions elsewhere")
+    if out is not None:
+        check_outputs([Path(checkpoint), Path(runner.test_dataloader.dataset.metainfo["ann_file"])], [Path(out)])
     return runner.test()
 
 
 def _build_runner(cfg: Config) -> Runner:
     if cfg.get("launcher", "none") == "none" and "LOCAL_RANK" in os.environ:
         cfg.launcher = "pytorch"  # under torchrun, separate runs would fight over one folder
+    keep_freed_memory()
     return RUNNERS.build(cfg)
 
 

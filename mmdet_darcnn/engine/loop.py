@@ -24,7 +24,10 @@ class Progress:
 
 @LOOPS.register_module()
 class ResumableTrainLoop(EpochBasedTrainLoop):
-    """Runs for `max_epochs` or for `max_iters` steps, and validates every `val_interval` epochs and at the end.
+    """Runs to the first of `max_epochs` and `max_iters`; validates every `val_interval` epochs and at the end.
+
+    With `iters_batch_size`, `max_iters` and the schedulers' step milestones are those of that batch size, and
+    are scaled to the real one, so that a smaller batch still sees as many images.
 
     Each epoch's random numbers depend on the seed, the rank and the epoch alone, so a run resumed at an
     epoch's end goes on exactly as one that never stopped.
@@ -32,6 +35,7 @@ class ResumableTrainLoop(EpochBasedTrainLoop):
 
     _epoch: int
     _iter: int
+    _max_iters: int
 
     def __init__(
         self,
@@ -40,10 +44,18 @@ class ResumableTrainLoop(EpochBasedTrainLoop):
         max_epochs: int | None = None,
         max_iters: int | None = None,
         val_interval: int = 1,
+        iters_batch_size: int | None = None,
     ) -> None:
         super().__init__(runner, dataloader, max_epochs or 0, val_interval=val_interval)
         if max_iters is not None:
-            self._max_iters, self._max_epochs = max_iters, math.ceil(max_iters / len(self.dataloader))
+            if iters_batch_size is not None:
+                factor = iters_batch_size / (self.dataloader.batch_sampler.batch_size * runner.world_size)
+                max_iters = math.ceil(max_iters * factor)
+                for scheduler in runner.param_schedulers or []:
+                    if "milestones" in scheduler and not scheduler.get("by_epoch", True):
+                        scheduler["milestones"] = [math.ceil(step * factor) for step in scheduler["milestones"]]
+            self._max_iters = min(max_iters, self._max_iters or max_iters)
+            self._max_epochs = math.ceil(self._max_iters / len(self.dataloader))
         if self._max_iters < 1:
             raise InputError("train_cfg needs max_epochs or max_iters of at least 1")
         self._steps_done = 0  # unlike `_iter`, already counts the step whose hooks are running
@@ -64,9 +76,7 @@ class ResumableTrainLoop(EpochBasedTrainLoop):
         """
         steps = len(self.dataloader)
         self._epoch = progress.epoch
-        self._iter = self._steps_done = (
-            progress.epoch * steps + progress.step * steps // progress.steps_per_epoch
-        )
+        self._iter = self._steps_done = progress.epoch * steps + progress.step * steps // progress.steps_per_epoch
         for step in range(1, self._iter + 1):
             for scheduler in self.runner.param_schedulers or []:
                 if not scheduler.by_epoch or step % steps == 0:
@@ -91,9 +101,7 @@ class ResumableTrainLoop(EpochBasedTrainLoop):
         self.runner.call_hook("before_train_epoch")
         self.runner.model.train()
         first = self.progress.step
-        seed = int(
-            np.random.SeedSequence([self.runner.seed, self.runner.rank, self._iter]).generate_state(1)[0]
-        )
+        seed = int(np.random.SeedSequence([self.runner.seed, self.runner.rank, self._iter]).generate_state(1)[0])
         for set_seed in (random.seed, np.random.seed, torch.manual_seed):
             set_seed(seed)
         # New workers for each epoch, which torch seeds from the generator above.

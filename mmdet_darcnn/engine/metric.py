@@ -1,6 +1,7 @@
 """The CrowdHuman protocol as an mmengine metric, on the same core as `darcnn evaluate`."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -36,8 +37,8 @@ class MissRateMetric(BaseMetric):
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
             fault = sample.get("fault")
-            found = Detections.from_instances(sample["pred_instances"], sample["ori_shape"][::-1])
-            self.results.append((str(sample["img_id"]), found.above(2) if fault else found, fault))
+            found = Detections.from_sample(sample)
+            self.results.append((str(sample["img_id"]), found.above(math.inf) if fault else found, fault))
 
     def compute_metrics(self, results: list) -> dict[str, float]:
         ids, found, faults = zip(*results, strict=True)

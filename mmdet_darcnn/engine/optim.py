@@ -38,9 +38,7 @@ class GuardedOptimWrapper(OptimWrapper):
                 # If fused SGD skips its first step, it leaves its momentum uninitialised.
                 for parameter in parameters:
                     optimizer.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
-            optimizer.found_inf = (
-                ~self.grad_norm.isfinite()
-            ).float()  # how torch's GradScaler asks for a skip
+            optimizer.found_inf = (~self.grad_norm.isfinite()).float()  # how torch's GradScaler asks for a skip
             optimizer.step(**kwargs)
         elif self.grad_norm.isfinite():
             optimizer.step(**kwargs)

@@ -1,6 +1,8 @@
 """mmengine's runner with safe checkpoints, and several processes with or without GPUs."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ from mmdet_darcnn.engine.hooks import bare_model
 from mmdet_darcnn.engine.loop import Progress
 from mmdet_darcnn.engine.work_dir import resumable_checkpoints
 from mmdet_darcnn.errors import InputError
+from mmdet_darcnn.hardware import describe_device
 from mmdet_darcnn.weights.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
 from mmdet_darcnn.weights.loading import load_state
 
@@ -41,16 +44,15 @@ class DoubleAnchorRunner(Runner):
         return super().wrap_model(model_wrapper_cfg, model)
 
     def _log_env(self, env_cfg: dict) -> None:
-        """One line: mmengine's report runs compilers, and repeats the config that is in the work folder."""
-        device = (
-            torch.cuda.get_device_name()
-            if torch.cuda.is_available()
-            else f"{torch.get_num_threads()} CPU thread(s)"
-        )
+        """One line: mmengine's report runs compilers, and repeats the whole config."""
         self.logger.info(
-            f"mmdet-darcnn {__version__}, torch {torch.__version__}, {self.world_size} process(es) on {device}, "
-            f"seed {self.seed}, work folder {self.work_dir}"
+            f"mmdet-darcnn {__version__}, torch {torch.__version__}, {self.world_size} process(es) on "
+            f"{describe_device()}, seed {self.seed}, work folder {self.work_dir}"
         )
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        with _only_errors(self.logger):  # mmengine logs two lines for each parameter, and warns of frozen ones
+            return super().build_optim_wrapper(optim_wrapper)
 
     def get_hooks_info(self) -> str:
         return ", ".join(type(hook).__name__ for hook in self.hooks)
@@ -98,9 +100,7 @@ class DoubleAnchorRunner(Runner):
     def _optimized_names(self) -> Sequence[str]:
         names = {parameter: name for name, parameter in bare_model(self).named_parameters()}
         return [
-            names[parameter]
-            for group in self.optim_wrapper.optimizer.param_groups
-            for parameter in group["params"]
+            names[parameter] for group in self.optim_wrapper.optimizer.param_groups for parameter in group["params"]
         ]
 
     @master_only
@@ -123,9 +123,19 @@ class DoubleAnchorRunner(Runner):
         optimizer = None
         if save_optimizer:
             names = self._optimized_names()
-            optimizer = {
-                names[index]: each for index, each in self.optim_wrapper.state_dict()["state"].items()
-            }
+            optimizer = {names[index]: each for index, each in self.optim_wrapper.state_dict()["state"].items()}
         path = Path(out_dir, filename)
         write_checkpoint(path, Checkpoint(bare_model(self).state_dict(), about | (meta or {}), optimizer))
         self.logger.info(f"saved {path}")
+
+
+@contextmanager
+def _only_errors(logger: logging.Logger) -> Iterator[None]:
+    def is_error(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR
+
+    logger.addFilter(is_error)
+    try:
+        yield
+    finally:
+        logger.removeFilter(is_error)

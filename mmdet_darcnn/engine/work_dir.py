@@ -15,9 +15,7 @@ def checkpoint_name(progress: Progress) -> str:
 
 def resumable_checkpoints(folder: str | Path) -> list[Path]:
     """Oldest first. A file has its name only once it is whole."""
-    found = [
-        (match, path) for path in Path(folder).glob("*.pth") if (match := _RESUMABLE.fullmatch(path.name))
-    ]
+    found = [(match, path) for path in Path(folder).glob("*.pth") if (match := _RESUMABLE.fullmatch(path.name))]
     return [path for _, path in sorted(found, key=lambda each: [int(n) for n in each[0].groups("0")])]
 
 

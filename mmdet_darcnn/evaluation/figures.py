@@ -77,9 +77,7 @@ def evaluate(truth: GroundTruth, predictions: Predictions, body: str = "vbox") -
     return Evaluation(truth, predictions, body).figures()
 
 
-def miss_rate_curve(
-    truth: GroundTruth, predictions: Predictions, box_type: str = "vbox", body: str = "vbox"
-) -> Curve:
+def miss_rate_curve(truth: GroundTruth, predictions: Predictions, box_type: str = "vbox", body: str = "vbox") -> Curve:
     """The curve for "vbox", "fbox", "hbox" or "pair"; `body` is the box type of a pair's body."""
     curves = Evaluation(truth, predictions, box_type if box_type in ("vbox", "fbox") else body).curves
     if box_type not in curves:

@@ -20,9 +20,7 @@ class Matching:
     found: np.ndarray  # (P,) the person's row, or -1 for a false positive
 
     def curve(self) -> Curve:
-        return Curve(
-            self.found >= 0, self.part.images[self.detections], self.part.people_by_image(self.people)
-        )
+        return Curve(self.found >= 0, self.part.images[self.detections], self.part.people_by_image(self.people))
 
     def among(self, people: np.ndarray, false_positives: np.ndarray) -> "Matching":
         """Keep only hits on the marked people (N,) and the marked detections' (D,) false positives."""
@@ -85,9 +83,7 @@ def _match(
     """Each detection in turn takes its best free person. An `excused` one that gets none is dropped."""
     rank = np.zeros(len(part.boxes), np.int64)
     rank[ranking] = np.arange(len(ranking))
-    edges = edges[
-        np.lexsort((-edges.person if last_wins else edges.person, -edges.iou, rank[edges.detection]))
-    ]
+    edges = edges[np.lexsort((-edges.person if last_wins else edges.person, -edges.iou, rank[edges.detection]))]
     finder = [-1] * len(people)
     served = -1
     for detection, person in zip(edges.detection.tolist(), edges.person.tolist(), strict=True):

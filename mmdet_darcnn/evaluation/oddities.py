@@ -15,9 +15,7 @@ def warn_of_odd_boxes(truth: GroundTruth, sizes: np.ndarray) -> None:
 
     def warn(rows: np.ndarray, problem: str) -> None:
         if rows.any():
-            logger.warning(
-                f"{truth.places[images[rows.argmax()]]}: {problem} (entries like this: {rows.sum():,})"
-            )
+            logger.warning(f"{truth.places[images[rows.argmax()]]}: {problem} (entries like this: {rows.sum():,})")
 
     for name, boxes in truth.boxes.items():
         negative = (boxes[:, 2] < boxes[:, 0]) | (boxes[:, 3] < boxes[:, 1])

@@ -97,10 +97,7 @@ def _centres_inside(
     cuts = offsets.searchsorted(np.arange(0, offsets[-1], _CHUNK))
     for first, last in pairwise([*cuts, len(holders)]):
         holder = np.repeat(np.arange(first, last), counts[first:last])
-        at = (
-            np.arange(offsets[first], offsets[last])
-            + (starts[first:last] - offsets[first:last])[holder - first]
-        )
+        at = np.arange(offsets[first], offsets[last]) + (starts[first:last] - offsets[first:last])[holder - first]
         centre = y[at]
         keep = np.flatnonzero((centre >= top[holder]) & (centre <= bottom[holder]))
         yield rows[at[keep]], holders[holder[keep]]

@@ -35,9 +35,7 @@ def plot_miss_rates(path: str | Path, curves: Mapping[str, Mapping[str, Curve]])
     figure = Figure(figsize=(4.8 * len(box_types), 4.4), layout="constrained")
     for axes, name in zip(figure.subplots(1, len(box_types), squeeze=False)[0], box_types, strict=True):
         lines = [
-            (label, f"C{i}", by_type[name])
-            for i, (label, by_type) in enumerate(curves.items())
-            if name in by_type
+            (label, f"C{i}", by_type[name]) for i, (label, by_type) in enumerate(curves.items()) if name in by_type
         ]
         _draw_panel(axes, lines)
         axes.set_title(f"{_TITLES[name]} ({name})")

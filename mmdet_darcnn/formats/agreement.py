@@ -25,9 +25,7 @@ def image_order(
         if name not in annotated:
             raise unknown_id(name, places[number], truth)
         if index.setdefault(name, number) != number:
-            raise InputError(
-                f"{places[number]}: ID {name!r} is repeated; it is first at {places[index[name]]}"
-            )
+            raise InputError(f"{places[number]}: ID {name!r} is repeated; it is first at {places[index[name]]}")
     if len(index) < len(annotated):
         first = next(image for image, name in enumerate(truth.ids) if name not in index)
         raise InputError(

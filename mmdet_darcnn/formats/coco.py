@@ -12,7 +12,7 @@ from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats import limits
 from mmdet_darcnn.formats.coco_people import Annotation, Id, PeopleColumns, id_text
 from mmdet_darcnn.formats.columns import check_box_count
-from mmdet_darcnn.formats.json_records import _FAILURES, _explain, open_records
+from mmdet_darcnn.formats.json_records import FAILURES, explain, open_records
 from mmdet_darcnn.formats.records import GroundTruth, offsets_of
 
 logger = logging.getLogger(__name__)
@@ -65,9 +65,7 @@ def read_coco(path: str | Path) -> GroundTruth:
     check_box_count(int(counts.max()), f"{path}: images[{counts.argmax()}]")
     kept = np.flatnonzero(counts) if owners else np.arange(len(counts))
     if len(kept) < len(counts):
-        logger.warning(
-            f"{path}: left out {len(counts) - len(kept):,} of {len(counts):,} images, which have no person"
-        )
+        logger.warning(f"{path}: left out {len(counts) - len(kept):,} of {len(counts):,} images, which have no person")
     images = [content.images[number] for number in kept]
     sizes = np.array([(image.width, image.height) for image in images], np.float64)
     order = np.argsort(owners, kind="stable")
@@ -82,15 +80,16 @@ def read_coco(path: str | Path) -> GroundTruth:
         file_names=[image.file_name or id_text(image.id) for image in images],
         sizes=None if np.isnan(sizes).any() else sizes.round().astype(np.int64),
         head_sources=head_sources,
+        left_out=frozenset(numbers) - {id_text(image.id) for image in images},
     )
 
 
 def _decode(decoder: msgspec.json.Decoder[_Record], text: str | msgspec.Raw, place: str) -> _Record:
     try:
         return decoder.decode(text)
-    except _FAILURES as error:
+    except FAILURES as error:
         # A piece has already passed as JSON, so its failures need no text to point into.
-        explained = _explain(error, text.rstrip() if isinstance(text, str) else "", place, 1, place)
+        explained = explain(error, text.rstrip() if isinstance(text, str) else "", place, 1, place)
         # The advice about one record a line is for the other formats.
         raise InputError(str(explained).partition("; expected one whole record")[0]) from None
 
@@ -101,9 +100,7 @@ def _number_images(images: list[_Image], path: str | Path) -> dict[str, int]:
     numbers: dict[str, int] = {}
     for number, image in enumerate(images):
         if (first := numbers.setdefault(id_text(image.id), number)) != number:
-            raise InputError(
-                f"{path}: images[{number}]: `id` {image.id!r} is repeated; it is first at images[{first}]"
-            )
+            raise InputError(f"{path}: images[{number}]: `id` {image.id!r} is repeated; it is first at images[{first}]")
     return numbers
 
 

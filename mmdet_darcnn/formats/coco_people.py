@@ -72,9 +72,7 @@ class PeopleColumns:
                 return box
         if annotation.hier:
             if len(annotation.hier) != 30:
-                raise InputError(
-                    f"{place}: `hier` is six times x1, y1, x2, y2, v, not {len(annotation.hier)} numbers"
-                )
+                raise InputError(f"{place}: `hier` is six times x1, y1, x2, y2, v, not {len(annotation.hier)} numbers")
             x1, y1, x2, y2, visible = annotation.hier[:5]
             if visible > 0:
                 self._sources[HIER] += 1

@@ -47,9 +47,7 @@ def read_coco_results(file: TextIOWrapper, truth: GroundTruth, ids: dict[str, st
             "have no result; their people count as missed"
         )
     if truth.sizes is None:
-        logger.warning(
-            f"{file.name}: no file gives image sizes, so boxes are clipped only at the top and left"
-        )
+        logger.warning(f"{file.name}: no file gives image sizes, so boxes are clipped only at the top and left")
 
     kept = [[result for result in by_image[name] if result.category_id == person] for name in truth.ids]
     bodies = BoxColumn()

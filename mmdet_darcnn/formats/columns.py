@@ -33,6 +33,4 @@ class BoxColumn:
 
 def check_box_count(count: int, place: str) -> None:
     if count > limits.MAX_BOXES_PER_IMAGE:
-        raise InputError(
-            f"{place}: {count:,} boxes in one image are over the limit of {limits.MAX_BOXES_PER_IMAGE:,}"
-        )
+        raise InputError(f"{place}: {count:,} boxes in one image are over the limit of {limits.MAX_BOXES_PER_IMAGE:,}")

@@ -17,7 +17,7 @@ Length = Annotated[float, msgspec.Meta(ge=0, le=limits.MAX_COORDINATE)]
 DetectedBox = tuple[Coordinate, Coordinate, Length, Length]
 
 _OPENING_BYTES = 1 << 16
-_FAILURES = (msgspec.DecodeError, UnicodeError, RecursionError)
+FAILURES = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
 def open_records(path: str | Path) -> TextIOWrapper:
@@ -48,8 +48,8 @@ def read_records(file: TextIOWrapper, kind: type[Record]) -> Iterator[tuple[str,
             place = f"{file.name}:{number}"
             try:
                 record = decoder.decode(line)
-            except _FAILURES as error:
-                raise _explain(error, line.rstrip(), file.name, number, place) from None
+            except FAILURES as error:
+                raise explain(error, line.rstrip(), file.name, number, place) from None
             yield place, record
 
 
@@ -72,11 +72,11 @@ def _read_array(
         for number, raw in enumerate(msgspec.json.decode(text, type=list[msgspec.Raw]), 1):
             place = f"{file.name}: record {number}"
             yield place, decoder.decode(raw)
-    except _FAILURES as error:
-        raise _explain(error, text.rstrip(), file.name, line, place) from None
+    except FAILURES as error:
+        raise explain(error, text.rstrip(), file.name, line, place) from None
 
 
-def _explain(error: Exception, text: str, name: str, first_line: int, place: str) -> InputError:
+def explain(error: Exception, text: str, name: str, first_line: int, place: str) -> InputError:
     """Word a decoder's failure on `text`, which starts at `first_line` of the file `name`."""
     if isinstance(error, msgspec.ValidationError):
         return InputError(f"{place}: {error}".replace("`$.", "`"))

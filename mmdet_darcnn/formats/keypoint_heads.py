@@ -23,9 +23,7 @@ def estimate_heads(keypoints: np.ndarray, bodies: np.ndarray) -> np.ndarray:
 
 def _from_face(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Centre and half sides, each (N, 2), from COCO's five points of the face and the trunk's size."""
-    nose, eyes, ears, shoulders, hips = (
-        _mean(points[:, part]) for part in (_NOSE, _EYES, _EARS, _SHOULDERS, _HIPS)
-    )
+    nose, eyes, ears, shoulders, hips = (_mean(points[:, part]) for part in (_NOSE, _EYES, _EARS, _SHOULDERS, _HIPS))
     face = points[:, :5]
     low, high = np.fmin.reduce(face, axis=1), np.fmax.reduce(face, axis=1)
     # Eyes and ears are halfway up a head. An ear is also halfway from front to back, unless it is the only

@@ -47,9 +47,7 @@ def read_odgt(file: TextIOWrapper) -> GroundTruth:
         vboxes.extend([entry.vbox for entry in entries])
         fboxes.extend([entry.fbox for entry in entries])
         hboxes.extend([entry.hbox for entry in entries])
-        ignored.extend(
-            [e.tag.strip().lower() != "person" or bool(e.extra and e.extra.ignore) for e in entries]
-        )
+        ignored.extend([e.tag.strip().lower() != "person" or bool(e.extra and e.extra.ignore) for e in entries])
         head_flagged.extend([bool(e.head_attr and e.head_attr.ignore) for e in entries])
     if not places:
         raise InputError(f"{file.name}: the file has no records")

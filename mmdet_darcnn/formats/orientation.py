@@ -42,8 +42,7 @@ def frame_of_boxes(header: Header, stated_size: np.ndarray | None, points: np.nd
     if header.orientation == 1 or np.isnan(points).all():
         return "displayed"
     out_of_displayed, out_of_stored = (
-        int((points > np.multiply(size, _SLACK)).any(axis=1).sum())
-        for size in (header.size, header.stored_size)
+        int((points > np.multiply(size, _SLACK)).any(axis=1).sum()) for size in (header.size, header.stored_size)
     )
     if out_of_stored > out_of_displayed:
         return "displayed"

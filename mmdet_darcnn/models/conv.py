@@ -7,10 +7,10 @@ import torch.nn.functional as F
 from mmdet.registry import MODELS
 from torch import Tensor, nn
 
-from mmdet_darcnn.ops import winograd
+from mmdet_darcnn.ops import patch_conv, winograd
 
-# Winograd's transforms cost more than they save below these.
-WINOGRAD_CHANNELS = 64
+# Below these, moving the data costs more than our kernels save.
+MIN_CHANNELS = 64
 WINOGRAD_POSITIONS = 768
 X86_SIMD = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
@@ -41,6 +41,8 @@ class FoldedConv2d(nn.Conv2d):
             weight, bias = self._folded(norm)
             if kernel == "winograd":
                 return winograd.conv3x3(x, weight, bias)
+            if kernel == "patches":
+                return patch_conv.conv2d(x, weight, bias, self.stride, self.padding)
         else:
             weight, bias = self._prepare(norm, kernel, dtype)
             if kernel == "winograd":
@@ -51,13 +53,14 @@ class FoldedConv2d(nn.Conv2d):
         return self._conv_forward(x, weight, bias)
 
     def _kernel(self, x: Tensor) -> str:
-        if self.groups != 1 or self.padding_mode != "zeros":
+        if self.groups != 1 or self.padding_mode != "zeros" or self.dilation != (1, 1) or isinstance(self.padding, str):
             return "direct"
         if self.kernel_size == (1, 1) and self.padding == (0, 0):
             return "matrix"  # oneDNN's channels-last weight gradient is far slower than a matrix product
-        plain = self.kernel_size == (3, 3) and self.stride == self.padding == self.dilation == (1, 1)
-        large = self.in_channels >= WINOGRAD_CHANNELS and x.numel() >= WINOGRAD_POSITIONS * self.in_channels
-        return "winograd" if plain and large else "direct"
+        plain = self.kernel_size == (3, 3) and self.stride == self.padding == (1, 1)
+        if self.in_channels < MIN_CHANNELS:
+            return "direct"
+        return "winograd" if plain and x.numel() >= WINOGRAD_POSITIONS * self.in_channels else "patches"
 
     def _folded(self, norm: Any) -> tuple[Tensor, Tensor | None]:
         if norm is None:
@@ -66,9 +69,7 @@ class FoldedConv2d(nn.Conv2d):
         centre = norm.running_mean if self.bias is None else norm.running_mean - self.bias
         return self.weight * scale.view(-1, 1, 1, 1), norm.bias - centre * scale
 
-    def _prepare(
-        self, norm: nn.Module | None, kernel: str, dtype: torch.dtype
-    ) -> tuple[Tensor, Tensor | None]:
+    def _prepare(self, norm: nn.Module | None, kernel: str, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
         """The weights as `kernel` wants them, kept until they change."""
         sources = [*self.parameters(), *([*norm.parameters(), *norm.buffers()] if norm is not None else [])]
         key = (kernel, dtype, *((t.data_ptr(), 0 if t.is_inference() else t._version) for t in sources))

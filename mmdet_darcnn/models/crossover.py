@@ -55,9 +55,7 @@ class CrossoverAssigner:
         if self.crossover_iou_thr is not None:
             if donors is None:
                 raise ValueError("crossover needs the body-head branch: set rpn_head.anchor_scales.body")
-            pairs = self._cross(
-                pairs, torch.where(by_head, owner, -1), donors, targets, self.crossover_iou_thr
-            )
+            pairs = self._cross(pairs, torch.where(by_head, owner, -1), donors, targets, self.crossover_iou_thr)
             overlap = iou(pairs, owners_pair) * comparable
             counts["pairs_after_crossover"] = self._qualified(overlap)
 
@@ -69,9 +67,7 @@ class CrossoverAssigner:
             covered = best_match(pairs[:, :, part], regions, has_area(regions), overlap=ioa)[0]
             unknown[..., part] |= covered > self.ignore_iof_thr
         if self.pair_body_iou_thr is not None:
-            positive = (by_head & (overlap[..., BODY] >= self.pair_body_iou_thr))[..., None].expand_as(
-                positive
-            )
+            positive = (by_head & (overlap[..., BODY] >= self.pair_body_iou_thr))[..., None].expand_as(positive)
             unknown = unknown.any(-1, keepdim=True)
         scored = proposals.valid[..., None] & (positive | ~unknown)
         regressed = positive.any(-1, keepdim=True) & (overlap >= self.regress_iou_thr)
@@ -79,14 +75,10 @@ class CrossoverAssigner:
 
     def _match(self, proposals: Proposals, targets: Targets, part: int) -> tuple[Tensor, Tensor]:
         """Whether this part of each proposal matches a person, and the person that it fits best."""
-        best, person = best_match(
-            proposals.pairs[:, :, part], targets.pairs[:, :, part], targets.valid[:, :, part]
-        )
+        best, person = best_match(proposals.pairs[:, :, part], targets.pairs[:, :, part], targets.valid[:, :, part])
         return (best >= self.pos_iou_thr) & proposals.valid, person
 
-    def _cross(
-        self, pairs: Tensor, owner: Tensor, donors: Proposals, targets: Targets, above: float
-    ) -> Tensor:
+    def _cross(self, pairs: Tensor, owner: Tensor, donors: Proposals, targets: Targets, above: float) -> Tensor:
         # The paper takes the donor of greatest IoU. In a crowd that is often a neighbour's body, so only
         # the positives of the head's own person may give.
         positive, donor_owner = self._match(donors, targets, BODY)

@@ -20,7 +20,8 @@ class DoubleAnchorRCNN(BaseDetector):
     """Predicts `bboxes` (bodies) and `scores`, and `head_bboxes` and `head_scores`.
 
     `precision` is that of the convolutions and FC layers: "auto" takes bf16 where the device has it natively.
-    Boxes and scores are always fp32.
+    Boxes and scores are always fp32. `compile_trunk` holds `torch.compile`'s arguments for the backbone and
+    neck, e.g. `dict(mode="default")`; one compilation serves all image sizes.
     """
 
     def __init__(
@@ -34,6 +35,7 @@ class DoubleAnchorRCNN(BaseDetector):
         train_cfg: dict | None = None,
         data_preprocessor: dict | None = None,
         precision: str = "auto",
+        compile_trunk: dict | None = None,
     ) -> None:
         super().__init__(data_preprocessor=data_preprocessor)
         if precision not in PRECISIONS:
@@ -42,10 +44,11 @@ class DoubleAnchorRCNN(BaseDetector):
         self.train_cfg, self.test_cfg = ConfigDict(train_cfg or {}), ConfigDict(test_cfg)
         self.backbone = MODELS.build(backbone)
         self.neck = MODELS.build(neck)
+        if compile_trunk is not None:
+            self.backbone.compile(dynamic=True, **compile_trunk)
+            self.neck.compile(dynamic=True, **compile_trunk)
         self.rpn_head = MODELS.build(dict(rpn_head, train_cfg=self.train_cfg.get("rpn")))
-        self.roi_head = MODELS.build(
-            dict(roi_head, train_cfg=self.train_cfg.get("rcnn"), test_cfg=self.test_cfg.rcnn)
-        )
+        self.roi_head = MODELS.build(dict(roi_head, train_cfg=self.train_cfg.get("rcnn"), test_cfg=self.test_cfg.rcnn))
 
     def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
         bf16 = uses_bf16(self.precision, inputs.device)
@@ -62,9 +65,7 @@ class DoubleAnchorRCNN(BaseDetector):
         pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
         targets = Targets.from_samples(batch_data_samples)
         losses = self.rpn_head.loss(pyramid, sizes, targets)
-        proposals = self.rpn_head.propose(
-            pyramid, sizes, list(self.rpn_head.predictors), self.train_cfg.rpn_proposal
-        )
+        proposals = self.rpn_head.propose(pyramid, sizes, list(self.rpn_head.predictors), self.train_cfg.rpn_proposal)
         return losses | self.roi_head.loss(pyramid, proposals["head"], proposals.get("body"), targets)
 
     def predict(
@@ -82,11 +83,7 @@ class DoubleAnchorRCNN(BaseDetector):
                 found.bboxes, found.head_bboxes = found.bboxes / scale, found.head_bboxes / scale
         return self.add_pred_to_datasample(batch_data_samples, detections)
 
-    def _forward(
-        self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample]
-    ) -> tuple[Tensor, Tensor]:
+    def _forward(self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample]) -> tuple[Tensor, Tensor]:
         """The second stage's raw logits and deltas."""
         pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
-        return self.roi_head(
-            pyramid, self.rpn_head.propose(pyramid, sizes, ["head"], self.test_cfg.rpn)["head"].pairs
-        )
+        return self.roi_head(pyramid, self.rpn_head.propose(pyramid, sizes, ["head"], self.test_cfg.rpn)["head"].pairs)

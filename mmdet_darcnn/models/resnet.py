@@ -40,9 +40,7 @@ class FoldedResNet(ResNet):
     def init_weights(self) -> None:
         if isinstance(self.init_cfg, dict) and self.init_cfg["type"] == "Pretrained":
             source = self.init_cfg["checkpoint"]
-            state = {
-                name: value for name, value in read_pretrained(source).items() if not name.startswith("fc.")
-            }
+            state = {name: value for name, value in read_pretrained(source).items() if not name.startswith("fc.")}
             load_state(self, state, source)
         else:
             super().init_weights()

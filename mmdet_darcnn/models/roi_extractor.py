@@ -25,9 +25,7 @@ class PyramidRoIExtractor(BaseModule):
         settings = dict(roi_layer)
         self.size, self.samples = settings.pop("output_size"), settings.pop("sampling_ratio", 0)
         if settings != dict(type="RoIAlign") or self.samples < 1:
-            raise ValueError(
-                f"roi_layer must be RoIAlign with output_size and sampling_ratio >= 1: {roi_layer}"
-            )
+            raise ValueError(f"roi_layer must be RoIAlign with output_size and sampling_ratio >= 1: {roi_layer}")
         self.out_channels = out_channels
         self.featmap_strides = tuple(featmap_strides)
         self.finest_scale = finest_scale

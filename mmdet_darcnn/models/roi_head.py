@@ -43,9 +43,7 @@ class PairedRoIHead(BaseModule):
         """(B, P, 2) logits and (B, P, 2, 4) deltas."""
         batch, count = pairs.shape[:2]
         images = torch.arange(batch, device=pairs.device)[:, None].expand(2, batch, count)
-        pooled = self.bbox_roi_extractor.pool(
-            pyramid, pairs.permute(2, 0, 1, 3).flatten(0, 2), images.flatten()
-        )
+        pooled = self.bbox_roi_extractor.pool(pyramid, pairs.permute(2, 0, 1, 3).flatten(0, 2), images.flatten())
         logits, deltas = self.bbox_head(*pooled.chunk(2))
         return logits.view(batch, count, 2), deltas.view(batch, count, 2, 4)
 

@@ -73,9 +73,7 @@ class DoubleAnchorRPNHead(BaseModule):
         for part in (BODY, HEAD):
             centre, size = centre_and_size(pairs[:, part, None])
             half = size.prod(-1, keepdim=True).sqrt() * torch.stack([1 / tall, tall], -1) / 2
-            anchors = torch.cat(
-                [centre - half, centre + half], -1
-            )  # (n, A, 4), as large as the principal part
+            anchors = torch.cat([centre - half, centre + half], -1)  # (n, A, 4), as large as the principal part
             deltas = encode(pairs[:, 1 - part, None], anchors)
             deltas[..., 0] = 0  # flips make left and right equally likely
             self.delta_means[part, :, 1 - part] = deltas.mean(0)
@@ -97,9 +95,7 @@ class DoubleAnchorRPNHead(BaseModule):
         return {branch: torch.cat(levels, 1) for branch, levels in outputs.items()}
 
     @torch.no_grad()
-    def propose(
-        self, pyramid: Pyramid, sizes: Tensor, branches: Sequence[str], cfg: Any
-    ) -> dict[str, Proposals]:
+    def propose(self, pyramid: Pyramid, sizes: Tensor, branches: Sequence[str], cfg: Any) -> dict[str, Proposals]:
         """Each branch's best pairs after NMS on its principal part, for images of (B, 2) `sizes`."""
         outputs = self(pyramid.maps, branches)
         with full_precision(sizes.device):
@@ -138,9 +134,7 @@ class DoubleAnchorRPNHead(BaseModule):
         anchors = torch.cat([pick[0] for pick in picks.values()], 1)
         levels = self._grid(pyramid, next(iter(picks))).levels[anchors]
         patches = pyramid.patches(anchors // len(self.ratios), levels)
-        hidden = (
-            F.linear(patches, self.conv.weight.permute(0, 2, 3, 1).flatten(1), self.conv.bias).relu().float()
-        )
+        hidden = F.linear(patches, self.conv.weight.permute(0, 2, 3, 1).flatten(1), self.conv.bias).relu().float()
 
         losses = {}
         for (branch, (anchors, owner, picked)), features in zip(
@@ -160,9 +154,7 @@ class DoubleAnchorRPNHead(BaseModule):
             losses[f"{name}_body"], losses[f"{name}_head"] = body, head
         return losses
 
-    def _pick(
-        self, pyramid: Pyramid, sizes: Tensor, targets: Targets, branch: str
-    ) -> tuple[Tensor, Tensor, Tensor]:
+    def _pick(self, pyramid: Pyramid, sizes: Tensor, targets: Targets, branch: str) -> tuple[Tensor, Tensor, Tensor]:
         """The (B, K) anchors to learn from, their owners, and which of them are real picks."""
         cfg, grid, part = self.train_cfg, self._grid(pyramid, branch), PARTS[branch]
         owner = match_anchors(

@@ -4,6 +4,7 @@ import torch
 from mmdet.registry import TASK_UTILS
 from mmengine.structures import InstanceData
 from torch import Tensor
+from torchvision.ops import nms
 
 from mmdet_darcnn.ops.boxes import BODY, HEAD
 from mmdet_darcnn.ops.nms import joint_nms, joint_score
@@ -27,10 +28,36 @@ class JointNMS:
         )
         index = index[kept[:limit]]
         # Heads keep their own score: the blend would rank a poor head high for the sake of its body.
-        return InstanceData(
-            bboxes=pairs[index, BODY],
-            scores=blend[index],
-            head_bboxes=pairs[index, HEAD],
-            head_scores=scores[index, HEAD],
-            labels=torch.zeros_like(index),
-        )
+        return _detections(pairs[index], blend[index], scores[index, HEAD])
+
+
+@TASK_UTILS.register_module()
+class SeparateNMS:
+    """Plain NMS on the bodies and on the heads, each by its own score: the paper's "original NMS".
+
+    A pair may lose one part, whose box and score are then NaN.
+    """
+
+    def __init__(self, *, iou_threshold: float = 0.5) -> None:
+        self.iou_threshold = iou_threshold
+
+    def __call__(self, pairs: Tensor, scores: Tensor, score_thr: float, limit: int) -> InstanceData:
+        kept = torch.zeros_like(scores, dtype=torch.bool)
+        for part in (BODY, HEAD):
+            (index,) = torch.where(scores[:, part] > score_thr)
+            kept[index[nms(pairs[index, part], scores[index, part], self.iou_threshold)[:limit]], part] = True
+        pairs, scores = pairs.masked_fill(~kept[..., None], torch.nan), scores.masked_fill(~kept, torch.nan)
+        bodies_first = torch.where(kept[:, BODY], scores[:, BODY], scores[:, HEAD] - 1)
+        order = bodies_first.argsort(descending=True, stable=True)
+        index = order[kept[order].any(-1)]
+        return _detections(pairs[index], scores[index, BODY], scores[index, HEAD])
+
+
+def _detections(pairs: Tensor, scores: Tensor, head_scores: Tensor) -> InstanceData:
+    return InstanceData(
+        bboxes=pairs[:, BODY],
+        scores=scores,
+        head_bboxes=pairs[:, HEAD],
+        head_scores=head_scores,
+        labels=torch.zeros_like(scores, dtype=torch.long),
+    )

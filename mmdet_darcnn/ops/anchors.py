@@ -40,18 +40,12 @@ def anchor_grid(
     shapes = torch.cat([-halves, halves], -1).to(device, non_blocking=True)
     counts = tuple(height * width * len(ratios) for height, width in feature_sizes)
     origins, layout = [], []
-    for (height, width), stride, first in zip(
-        feature_sizes, strides, accumulate(counts, initial=0), strict=False
-    ):
-        y, x = torch.meshgrid(
-            torch.arange(height, device=device), torch.arange(width, device=device), indexing="ij"
-        )
+    for (height, width), stride, first in zip(feature_sizes, strides, accumulate(counts, initial=0), strict=False):
+        y, x = torch.meshgrid(torch.arange(height, device=device), torch.arange(width, device=device), indexing="ij")
         origins.append((torch.stack([x, y], -1).view(-1, 1, 2) * float(stride)).expand(-1, len(ratios), 2))
         layout.append([stride, width, height, first])
     return AnchorGrid(
-        boxes=torch.cat(
-            [(at.repeat(1, 1, 2) + shape).view(-1, 4) for at, shape in zip(origins, shapes, strict=True)]
-        ),
+        boxes=torch.cat([(at.repeat(1, 1, 2) + shape).view(-1, 4) for at, shape in zip(origins, shapes, strict=True)]),
         origins=torch.cat(origins).view(-1, 2),
         levels=torch.cat([torch.full((count,), level, device=device) for level, count in enumerate(counts)]),
         counts=counts,

@@ -103,9 +103,7 @@ def match_anchors(
         number = torch.arange(rows.start, rows.start + anchor.shape[1], device=targets.device)[:, None]
         key = (overlaps.view(torch.int32).long() << 32) + (count - 1 - number)
         keys.scatter_reduce_(1, flat, key.flatten(1), "amax")
-        forced.scatter_reduce_(
-            1, flat, torch.where(_is_best(overlaps, forced_iou), number, -1).flatten(1), "amax"
-        )
+        forced.scatter_reduce_(1, flat, torch.where(_is_best(overlaps, forced_iou), number, -1).flatten(1), "amax")
     best = (keys >> 32).int().view(torch.float32)
     owner = _decide(best, count - 1 - (keys & 0xFFFFFFFF), forced, positive_iou, negative_iou)
     return owner.masked_fill(~inside, UNDECIDED)
@@ -122,9 +120,7 @@ def _nearby_overlaps(grid: AnchorGrid, targets: Tensor, levels: int, reach: int)
     x = torch.minimum(((centre[..., 0] / stride).round().long() + steps).clamp(min=0), columns - 1)
     y = torch.minimum(((centre[..., 1] / stride).round().long() + steps).clamp(min=0), rows - 1)
     # Width depends on the column alone and height on the row alone: (B, g, l, A, steps) each.
-    boxes = (torch.stack([x, y, x, y], -1) * stride[..., None])[:, :, :, None] + grid.shapes[level][
-        ..., None, :
-    ]
+    boxes = (torch.stack([x, y, x, y], -1) * stride[..., None])[:, :, :, None] + grid.shapes[level][..., None, :]
     targets = targets[:, :, None, None, None]
     size = centre_and_size(boxes)[1]
     overlaps = iou_from_areas(

@@ -22,9 +22,7 @@ class Pyramid:
         self.strides = tuple(strides)
         self.sizes = tuple((level.shape[2], level.shape[3]) for level in maps)
         *firsts, self.positions = accumulate((height * width for height, width in self.sizes), initial=0)
-        layout = [
-            [stride, w, h, first] for stride, (h, w), first in zip(strides, self.sizes, firsts, strict=True)
-        ]
+        layout = [[stride, w, h, first] for stride, (h, w), first in zip(strides, self.sizes, firsts, strict=True)]
         self.layout = torch.tensor(layout, dtype=torch.int32).to(maps[0].device, non_blocking=True)
 
     @cached_property

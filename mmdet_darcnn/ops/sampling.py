@@ -11,9 +11,7 @@ def sample(positive: Tensor, negative: Tensor, count: int, positive_fraction: fl
     """
     size = positive.shape[1]
     luck = torch.rand(positive.shape, device=positive.device)
-    top, chosen = torch.where(positive, luck, -1).topk(
-        min(int(count * positive_fraction), size), sorted=False
-    )
+    top, chosen = torch.where(positive, luck, -1).topk(min(int(count * positive_fraction), size), sorted=False)
     priority = torch.where(negative, luck, -1)
     priority.scatter_(1, chosen, torch.where(top >= 0, 2, priority.gather(1, chosen)))
     top, index = priority.topk(min(count, size), sorted=False)

@@ -131,9 +131,7 @@ class _Conv3x3(torch.autograd.Function):
             total = x.new_zeros(36, outputs, inputs)
             for tiles, grads in zip(_transformed(x), _transformed(grad, gradient=True), strict=True):
                 total.baddbmm_(grads.transpose(1, 2), tiles)
-            grad_weight = (
-                (_matrix("filter").T @ total.view(36, -1)).view(3, 3, outputs, inputs).permute(2, 3, 0, 1)
-            )
+            grad_weight = (_matrix("filter").T @ total.view(36, -1)).view(3, 3, outputs, inputs).permute(2, 3, 0, 1)
         if ctx.needs_input_grad[2]:
             grad_bias = grad.permute(0, 2, 3, 1).flatten(0, 2).sum(0)
         return grad_x, grad_weight, grad_bias

@@ -47,9 +47,7 @@ class Assignment(NamedTuple):
 
 def image_sizes(samples: Sequence[DetDataSample], device: torch.device) -> Tensor:
     """(B, 2) width and height of each resized image, without its padding."""
-    sizes = torch.tensor(
-        [[sample.img_shape[1], sample.img_shape[0]] for sample in samples], dtype=torch.float32
-    )
+    sizes = torch.tensor([[sample.img_shape[1], sample.img_shape[0]] for sample in samples], dtype=torch.float32)
     return sizes.to(device, non_blocking=True)
 
 

@@ -1,10 +1,10 @@
 """One image's results, as plain arrays."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from torch import Tensor
 
 from mmdet_darcnn.formats.records import Predictions, offsets_of
 
@@ -20,23 +20,30 @@ class Detections:
     size: tuple[int, int]  # the image's width and height
 
     @classmethod
-    def from_instances(cls, instances: Mapping[str, Tensor], size: tuple[int, int]) -> "Detections":
-        """From the fields of `pred_instances`. A stock detector has no heads."""
-        bodies, scores = (instances[key].cpu().double().numpy() for key in ("bboxes", "scores"))
-        if "head_bboxes" not in instances:
-            return cls(bodies, scores, np.full_like(bodies, np.nan), np.full_like(scores, np.nan), size)
-        heads, head_scores = (instances[key].cpu().double().numpy() for key in ("head_bboxes", "head_scores"))
-        return cls(bodies, scores, heads, head_scores, size)
+    def from_sample(cls, sample: Any) -> "Detections":
+        """From a predicted `DetDataSample`, or its dict. A stock detector's classes are single parts."""
+        instances = sample.get("pred_instances")
+        boxes, scores = (instances[key].cpu().double().numpy() for key in ("bboxes", "scores"))
+        height, width = sample.get("ori_shape")
+        if "head_bboxes" in instances:
+            heads, head_scores = (instances[key].cpu().double().numpy() for key in ("head_bboxes", "head_scores"))
+            return cls(boxes, scores, heads, head_scores, (width, height))
+        is_head = (np.array(sample.get("parts", ["body"])) == "head")[instances["labels"].cpu().numpy()]
+        body, head = np.where(is_head, np.nan, 1), np.where(is_head, 1, np.nan)
+        return cls(boxes * body[:, None], scores * body, boxes * head[:, None], scores * head, (width, height))
 
     def __len__(self) -> int:
         return len(self.scores)
 
+    @property
+    def ranking(self) -> np.ndarray:
+        """(N,) each person's score, or the head's where there is no body."""
+        return np.where(np.isnan(self.scores), self.head_scores, self.scores)
+
     def above(self, score: float) -> "Detections":
         """The people that score more than this."""
-        rows = np.where(np.isnan(self.scores), self.head_scores, self.scores) > score
-        return Detections(
-            self.bodies[rows], self.scores[rows], self.heads[rows], self.head_scores[rows], self.size
-        )
+        rows = self.ranking > score
+        return Detections(self.bodies[rows], self.scores[rows], self.heads[rows], self.head_scores[rows], self.size)
 
 
 def as_predictions(ids: Sequence[str], images: Sequence[Detections]) -> Predictions:

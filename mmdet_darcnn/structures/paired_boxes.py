@@ -82,9 +82,7 @@ class PairedBoxes(BaseBoxes):
     def heights(self) -> Tensor:
         return self._body_boxes().heights
 
-    def is_inside(
-        self, img_shape: tuple[int, int], all_inside: bool = False, allowed_border: int = 0
-    ) -> Tensor:
+    def is_inside(self, img_shape: tuple[int, int], all_inside: bool = False, allowed_border: int = 0) -> Tensor:
         return self._body_boxes().is_inside(img_shape, all_inside, allowed_border)
 
     def find_inside_points(self, points: Tensor, is_aligned: bool = False) -> Tensor:

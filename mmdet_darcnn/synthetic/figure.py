@@ -41,8 +41,7 @@ def make_figure(rng: Random) -> list[Shape]:
     ground = max(shape.points.imag.max() for shape in shapes)
     long_sleeves = outfit == "coat" or rng.random() < 0.55
     left, right = (
-        _arm(rng, neck + (side * half_chest + 0.04j) * lean, side, build, top, skin, long_sleeves)
-        for side in (-1, 1)
+        _arm(rng, neck + (side * half_chest + 0.04j) * lean, side, build, top, skin, long_sleeves) for side in (-1, 1)
     )
     torso = [Shape(limb(neck + 0.01j, neck - 0.05j, 0.028, 0.026), shade(skin, 0.85))]
     torso += [shape._replace(points=shape.points * lean) for shape in _torso(rng, half_chest, half_hip, top)]

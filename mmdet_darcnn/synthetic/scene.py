@@ -55,9 +55,7 @@ def make_scene(rng: Random, size: tuple[int, int], people: float) -> tuple[np.nd
     return _expose(rng, canvas.finish(make_backdrop(rng, size, horizon, shadows))), entries
 
 
-def _add_group(
-    rng: Random, canvas: Canvas, count: int, tall: float, ground: float
-) -> list[tuple[complex, Sighting]]:
+def _add_group(rng: Random, canvas: Canvas, count: int, tall: float, ground: float) -> list[tuple[complex, Sighting]]:
     """Add companions, each beside and a little behind the last, until `count` show well enough."""
     placed: list[tuple[complex, Sighting]] = []
     side = rng.choice([-1, 1])
@@ -83,9 +81,7 @@ def _add_distant_crowd(rng: Random, canvas: Canvas, tall: float, ground: float) 
     start = rng.uniform(0, 0.9 * canvas.size[0])
     corners = []
     for index in range(rng.randint(4, 7)):
-        foot = complex(
-            start + (0.22 * index + rng.uniform(0, 0.1)) * tall, ground - rng.random() * 0.1 * tall
-        )
+        foot = complex(start + (0.22 * index + rng.uniform(0, 0.1)) * tall, ground - rng.random() * 0.1 * tall)
         if sighting := canvas.add(Sprite(make_figure(rng), tall), foot):
             x, y, width, height = sighting.visible
             corners += [(x, y), (x + width - 1, y + height - 1)]

@@ -18,9 +18,7 @@ def make_prop(rng: Random) -> list[Shape]:
         height = rng.uniform(*{"lamp": (1.2, 1.5), "sign": (0.8, 1.2), "balloon": (0.7, 1.2)}[kind])
         radius = 0.003 if kind == "balloon" else 0.014
         top = rectangle(-0.13, -0.09, 0.13, 0.09) if kind == "sign" else ellipse(0, 0.075, 0.085)
-        mark = (
-            rectangle(-0.09, -0.015, 0.09, 0.015) if kind == "sign" else ellipse(-0.025 - 0.03j, 0.015, 0.02)
-        )
+        mark = rectangle(-0.09, -0.015, 0.09, 0.015) if kind == "sign" else ellipse(-0.025 - 0.03j, 0.015, 0.02)
         return [
             Shape(limb(0, -1j * height, 1.4 * radius, radius), metal),
             Shape(top - 1j * height, (190, 235, 250) if kind == "lamp" else colour),
@@ -54,9 +52,7 @@ def make_backdrop(
     """Sky, houses, trees and paving, oversampled. A shadow is where someone stands, and their height."""
     width, height = size
     sky = random_colour(rng, (0.53, 0.62), (0.1, 0.5), (0.8, 1))
-    ground = random_colour(
-        rng, rng.choice([(0.05, 0.14), (0.05, 0.14), (0.2, 0.65)]), (0.03, 0.3), (0.5, 0.8)
-    )
+    ground = random_colour(rng, rng.choice([(0.05, 0.14), (0.05, 0.14), (0.2, 0.65)]), (0.03, 0.3), (0.5, 0.8))
     rows = np.arange(height * OVERSAMPLING) / OVERSAMPLING
     stops = [0, horizon, horizon + 0.01, height]
     ramp = zip(sky, (240, 240, 238), shade(ground, 1.08), shade(ground, 0.85), strict=True)
@@ -78,9 +74,7 @@ def _green(rng: Random) -> Colour:
 def _paving(rng: Random, size: tuple[int, int], horizon: float, colour: Colour) -> list[Shape]:
     width, height = size
     middle, step = rng.uniform(0.2, 0.8) * width, rng.uniform(0.2, 0.4) * width
-    lines = [
-        [middle + 0.25 * k * step + 1j * horizon, middle + k * step + 1j * height] for k in range(-12, 13)
-    ]
+    lines = [[middle + 0.25 * k * step + 1j * horizon, middle + k * step + 1j * height] for k in range(-12, 13)]
     depths = [horizon + (height - horizon) * (k / 7.3) ** 1.8 for k in range(1, 8)]
     lines += [[1j * y, width + 1j * y] for y in depths]
     return [Shape(np.array(line), colour) for line in lines]

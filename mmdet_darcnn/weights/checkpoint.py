@@ -53,9 +53,7 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
     except Exception as error:  # damaged bytes raise many types, and torch's messages advise an unsafe load
         raise InputError(f"{path}: cut short, damaged, or not a file of plain weights") from error
     state = content.get("state_dict", content) if isinstance(content, dict) else None
-    if not isinstance(state, dict) or not all(
-        isinstance(k, str) and torch.is_tensor(v) for k, v in state.items()
-    ):
+    if not isinstance(state, dict) or not all(isinstance(k, str) and torch.is_tensor(v) for k, v in state.items()):
         raise InputError(f"{path}: holds no weights")
     state = {name.removeprefix("module."): value for name, value in state.items()}
     if VERSION_KEY not in content:

@@ -119,9 +119,7 @@ def test_samples_start_with_findings_and_scale_with_their_boxes(tmp_path):
     assert (doubtful.name[:3], first.name) == ("_c~", "a.jpg")
     with Image.open(doubtful) as image:
         assert image.size == (1400, 80)
-        np.testing.assert_allclose(
-            image.convert("L").point(lambda v: v > 60).getbbox(), (500, 10, 1000, 60), atol=2
-        )
+        np.testing.assert_allclose(image.convert("L").point(lambda v: v > 60).getbbox(), (500, 10, 1000, 60), atol=2)
 
 
 def test_nothing_of_the_data_set_is_overwritten(tmp_path):

@@ -84,9 +84,7 @@ def test_mistakes_get_one_line_and_write_nothing(capsys, arguments, message):
 def test_scores_coco_results_on_real_annotations(test_data, capsys):
     path = test_data / "samples/coco/person_keypoints.json"
     people = [entry for entry in json.loads(path.read_text())["annotations"] if not entry["iscrowd"]]
-    results = [
-        {"image_id": one["image_id"], "category_id": 1, "bbox": one["bbox"], "score": 1} for one in people
-    ]
+    results = [{"image_id": one["image_id"], "category_id": 1, "bbox": one["bbox"], "score": 1} for one in people]
     Path("results.json").write_text(json.dumps(results))
     figures = figures_of(str(path), "results.json")
     assert (figures["vbox/AP50"], figures["vbox/MR"]) == (100, 0)

@@ -73,9 +73,7 @@ def random_case(seed, images=6, grid=None):
     for index in range(images):
         entries = [entry() for _ in range(rng.randint(0, 5))]
         if index == 0:  # so that every box type can be scored
-            entries.append(
-                {"tag": "person", "vbox": [1, 1, 9, 9], "fbox": [1, 1, 9, 12], "hbox": [2, 1, 4, 4]}
-            )
+            entries.append({"tag": "person", "vbox": [1, 1, 9, 9], "fbox": [1, 1, 9, 12], "hbox": [2, 1, 4, 4]})
         sources = [one for one in [*entries, entry()] for _ in range(rng.randint(index == 0, 2))]
         found = [detection(source) for source in rng.sample(sources, len(sources))]
         annotations.append({"ID": f"image {index}", "gtboxes": entries})

@@ -51,9 +51,7 @@ def read_curve(points, people, images):
         return {"MR": 100, "AP": 0, "recall": 0}
     references = (0.01, 0.0178, 0.0316, 0.0562, 0.1, 0.1778, 0.3162, 0.5623, 1)
     rates = [1 - next((point for point in curve if point[0] >= at), curve[-1])[1] for at in references]
-    trapezoids = [
-        (curve[i][1] - curve[i - 1][1]) * (curve[i][2] + curve[i - 1][2]) / 2 for i in range(1, len(curve))
-    ]
+    trapezoids = [(curve[i][1] - curve[i - 1][1]) * (curve[i][2] + curve[i - 1][2]) / 2 for i in range(1, len(curve))]
     figures = {
         "MR": 100 * math.exp(sum(map(math.log, rates)) / 9) if all(rates) else 0,
         "AP": 100 * sum(trapezoids),

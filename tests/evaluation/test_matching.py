@@ -22,12 +22,8 @@ def pycocotools_ap50(annotations, records, box_type, ids=None):
         for entry in annotation["gtboxes"]:
             if box_type in entry:
                 crowd = int(is_ignored(entry, box_type))
-                entries.append(
-                    common | {"id": len(entries) + 1, "bbox": entry[box_type], "area": 1, "iscrowd": crowd}
-                )
-        results += [
-            common | {"bbox": one[box], "score": one[rank]} for one in record["dtboxes"] if box in one
-        ]
+                entries.append(common | {"id": len(entries) + 1, "bbox": entry[box_type], "area": 1, "iscrowd": crowd})
+        results += [common | {"bbox": one[box], "score": one[rank]} for one in record["dtboxes"] if box in one]
     truth = COCO()
     truth.dataset = {
         "images": [{"id": i} for i in ids],
@@ -72,9 +68,7 @@ def test_ap50_on_a_coco_file_settles_tied_scores_by_image_id():
     truth = dataclasses.replace(truth, ids=names, file_names=names)
     expected = pycocotools_ap50(*files, "vbox", ids)
     assert expected != pytest.approx(pycocotools_ap50(*files, "vbox"))
-    assert evaluate(truth, dataclasses.replace(predictions, ids=names))["vbox/AP50"] == pytest.approx(
-        expected
-    )
+    assert evaluate(truth, dataclasses.replace(predictions, ids=names))["vbox/AP50"] == pytest.approx(expected)
 
 
 def test_a_tie_goes_to_the_earlier_person_but_for_ap50():

@@ -40,9 +40,7 @@ def read(tmp_path_factory):
 
 
 def test_people_are_grouped_by_image_and_images_without_any_left_out(read, caplog):
-    truth = read(
-        document(person(5, iscrowd=1), person(8, category_id=1), person("7", bbox=[1, 2, 3, 4]), person(5.0))
-    )
+    truth = read(document(person(5, iscrowd=1), person(8, category_id=1), person("7", bbox=[1, 2, 3, 4]), person(5.0)))
     assert (truth.ids, truth.file_names) == (["7", "5"], ["007.jpg", "005.jpg"])
     assert truth.places[1].endswith("a.json: images[2]")
     assert truth.sizes.tolist() == [[448, 200], [320, 200]]

@@ -64,11 +64,7 @@ def damaged(draw, records):
     content = (json.dumps(records) if draw(st.booleans()) else "\n".join(map(json.dumps, records))).encode()
     if draw(st.booleans()):
         start = draw(st.integers(0, len(content)))
-        content = (
-            content[:start]
-            + draw(st.binary(max_size=4))
-            + content[start + draw(st.sampled_from([0, 1, 9999])) :]
-        )
+        content = content[:start] + draw(st.binary(max_size=4)) + content[start + draw(st.sampled_from([0, 1, 9999])) :]
     return content
 
 

@@ -125,9 +125,7 @@ def test_reduced_decoding_stays_large_enough(tmp_path, name, orientation, min_si
     assert read_image(save(tmp_path / name, orientation=orientation), min_size).shape[1::-1] == size
 
 
-@pytest.mark.parametrize(
-    ("name", "options"), [("a.jpg", {}), ("a.jpg", {"progressive": True}), ("a.png", {})]
-)
+@pytest.mark.parametrize(("name", "options"), [("a.jpg", {}), ("a.jpg", {"progressive": True}), ("a.png", {})])
 @pytest.mark.parametrize("kept", [0, 0.01, 0.8])
 def test_a_truncated_image_is_named(tmp_path, name, options, kept):
     data = save(tmp_path / name, **options).read_bytes()
@@ -190,9 +188,7 @@ def test_boxes_for_the_stored_picture_are_refused(tmp_path, truth):
         annotated_sizes(truth, [save(tmp_path / "a.jpg", orientation=8)], "fbox")
 
 
-@pytest.mark.parametrize(
-    ("orientation", "box"), [(6, [2, 2, 20, 20]), (6, [2, 2, 99, 99]), (3, [2, 2, 38, 20])]
-)
+@pytest.mark.parametrize(("orientation", "box"), [(6, [2, 2, 20, 20]), (6, [2, 2, 99, 99]), (3, [2, 2, 38, 20])])
 def test_an_open_case_opens_with_a_warning(tmp_path, caplog, orientation, box):
     annotated_sizes(truth_of("a", [box]), [save(tmp_path / "a.jpg", orientation=orientation)], "vbox")
     assert "a.jpg has an EXIF rotation" in caplog.text

@@ -32,9 +32,7 @@ def extent(mask):
 
 
 def picture(canvas):
-    return canvas.finish(
-        np.zeros((canvas.size[1] * OVERSAMPLING, canvas.size[0] * OVERSAMPLING, 3), np.uint8)
-    )
+    return canvas.finish(np.zeros((canvas.size[1] * OVERSAMPLING, canvas.size[0] * OVERSAMPLING, 3), np.uint8))
 
 
 @given(seed=st.integers(0, 10**6), gap=st.floats(5, 30))

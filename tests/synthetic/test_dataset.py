@@ -11,9 +11,7 @@ from mmdet_darcnn.synthetic import write_dataset
 
 
 def entries_of(root, split="train"):
-    return [
-        json.loads(line)["gtboxes"] for line in (root / f"annotation_{split}.odgt").read_text().splitlines()
-    ]
+    return [json.loads(line)["gtboxes"] for line in (root / f"annotation_{split}.odgt").read_text().splitlines()]
 
 
 def valid(entries):
@@ -66,9 +64,7 @@ def test_an_image_depends_on_seed_split_and_index_alone(tmp_path):
     assert entries_of(tmp_path / "a", "val") == entries_of(tmp_path / "b", "val")
 
 
-@pytest.mark.parametrize(
-    ("size", "people"), [((1400, 800), 23), ((32, 32), 30), ((33, 301), 3), ((900, 32), 0)]
-)
+@pytest.mark.parametrize(("size", "people"), [((1400, 800), 23), ((32, 32), 30), ((33, 301), 3), ((900, 32), 0)])
 def test_any_size_and_crowd(tmp_path, size, people):
     write_dataset(tmp_path, train=0, val=1, size=size, people=people)
     with Image.open(tmp_path / "Images/val_00000.jpg") as image:

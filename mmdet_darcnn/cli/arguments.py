@@ -1,4 +1,4 @@
-"""The arguments that every command on a config shares."""
+"""Arguments that several commands share."""
 
 import argparse
 from typing import Any
@@ -7,9 +7,7 @@ from typing import Any
 class _Options(argparse.Action):
     """mmengine's `DictAction`, imported only once it is needed, so that `--help` stays quick."""
 
-    def __call__(
-        self, parser: argparse.ArgumentParser, namespace: Any, values: Any, option: str | None = None
-    ) -> None:
+    def __call__(self, parser: argparse.ArgumentParser, namespace: Any, values: Any, option: str | None = None) -> None:
         from mmengine.config import DictAction
 
         for value in values:
@@ -31,9 +29,7 @@ def add_options_argument(parser: argparse.ArgumentParser) -> None:
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or the name of one of ours")
     parser.add_argument("--data-root", metavar="DIR", help="the data set's folder")
-    parser.add_argument(
-        "--work-dir", metavar="DIR", help="for logs and checkpoints (default: work_dirs/CONFIG)"
-    )
+    parser.add_argument("--work-dir", metavar="DIR", help="for logs and checkpoints (default: work_dirs/CONFIG)")
     add_options_argument(parser)
     parser.add_argument("--launcher", choices=("none", "pytorch", "slurm", "mpi"), default="none")
 
@@ -46,3 +42,9 @@ def config_from(args: argparse.Namespace) -> Any:
     if args.work_dir is not None:
         cfg.work_dir = args.work_dir
     return cfg
+
+
+def positive(text: str) -> int:
+    if (number := int(text)) < 1:
+        raise ValueError(text)
+    return number

@@ -1,0 +1,85 @@
+"""Which trainings a set of configs needs, and where each result belongs.
+
+A result's name holds a digest of all that it depends on, so a changed config or annotation file never finds
+an old one.
+"""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+
+from mmdet_darcnn.ablation.recipe import apply_small_recipe
+from mmdet_darcnn.config import apply_options, load_config
+from mmdet_darcnn.errors import InputError
+
+_TRAINING_KEYS = ("train_dataloader", "train_cfg", "optim_wrapper", "param_scheduler", "auto_scale_lr")
+_TRAINING_EXTRAS = ("randomness", "custom_hooks", "load_from")
+
+
+@dataclass
+class Result:
+    """One config's predictions."""
+
+    cfg: Config
+    path: Path
+
+
+@dataclass
+class Training:
+    """One set of weights, and the configs that differ from its own only in `test_cfg.rcnn`."""
+
+    cfg: Config
+    folder: Path
+    results: dict[str, Result] = field(default_factory=dict)
+
+    @property
+    def pending(self) -> dict[str, Result]:
+        return {name: result for name, result in self.results.items() if not result.path.exists()}
+
+
+def annotation_file(loader: Any) -> Path:
+    return Path(loader.dataset.data_root, loader.dataset.ann_file)
+
+
+def make_plan(
+    names: Sequence[str],
+    *,
+    out: Path,
+    roots: dict[str, Path],
+    small: bool,
+    processes: int,
+    options: dict[str, Any],
+) -> list[Training]:
+    """`roots` maps the last word of a config's name, its data set, to a folder other than its default."""
+    trainings: dict[str, Training] = {}
+    for name in names:
+        cfg = load_config(name, roots.get(name.rpartition("_")[2]))
+        if small:
+            apply_small_recipe(cfg)
+        cfg.randomness = dict(seed=0)
+        apply_options(cfg, options)
+        model = cfg.model.to_dict()
+        testing = model.pop("test_cfg")
+        recipe = [cfg.get(key) for key in (*_TRAINING_KEYS, *_TRAINING_EXTRAS)]
+        trained = _digest(model, recipe, processes, _contents(cfg.train_dataloader))
+        tested = _digest(trained, testing, cfg.test_dataloader, _contents(cfg.test_dataloader))
+        training = trainings.setdefault(trained, Training(cfg, out / "trainings" / trained))
+        training.results[name] = Result(cfg, out / "predictions" / f"{name}-{tested}.odgt")
+    return list(trainings.values())
+
+
+def _contents(loader: Any) -> str:
+    path = annotation_file(loader)
+    if not path.is_file():
+        raise InputError(f"{path}: no such annotation file; see --data-root, and data/README.md for the layout")
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:12]

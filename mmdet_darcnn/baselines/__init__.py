@@ -1,0 +1,1 @@
+"""What the paper's baselines add to mmdet's `FasterRCNN`."""

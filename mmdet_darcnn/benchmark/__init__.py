@@ -1,0 +1,1 @@
+"""`darcnn benchmark`: our detector against stock MMDetection, on this machine."""

@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from mmdet_darcnn.ablation import execute
+from mmdet_darcnn.ablation.plan import make_plan
+from mmdet_darcnn.ablation.recipe import apply_small_recipe
+from mmdet_darcnn.ablation.tables import TABLES, configs_of
+from mmdet_darcnn.cli.main import main
+from mmdet_darcnn.config import load_config
+from mmdet_darcnn.engine import jobs
+from mmdet_darcnn.engine.work_dir import resumable_checkpoints
+from tests.tiny import SHRINK, edited_copy, flags
+
+OURS, BASELINE = "darcnn_r50_fpn_crowdhuman", "faster-rcnn-body_r50_fpn_crowdhuman"
+ROWS = [OURS, "darcnn-nms_r50_fpn_crowdhuman", BASELINE, "faster-rcnn-body-softnms_r50_fpn_crowdhuman"]
+
+
+def plan(names, root, out, processes=1, **options):
+    return make_plan(names, out=out, roots=dict(crowdhuman=root), small=True, processes=processes, options=options)
+
+
+def test_the_small_recipe_turns_the_papers_config_into_the_small_one():
+    cfg = load_config(OURS)
+    apply_small_recipe(cfg)
+    assert cfg.to_dict() | dict(work_dir=0, _proposals=0) == load_config("darcnn_r18_fpn_small").to_dict() | dict(
+        work_dir=0, _proposals=0
+    )
+
+
+def test_rows_that_differ_only_at_test_time_share_a_training(crowd, tmp_path):
+    names = list(dict.fromkeys(name for number in range(1, 6) for name in configs_of(TABLES[number])))
+    trainings = plan(names, crowd, tmp_path)
+    assert sorted(len(training.results) for training in trainings) == [1] * 11 + [2, 6]
+    assert {training.cfg.model.backbone.depth for training in trainings} == {18}
+
+
+def test_a_change_never_finds_an_old_result(crowd, tmp_path):
+    def places(*arguments, **options):
+        (training,) = plan([OURS], *arguments, **options)
+        return training.folder, training.results[OURS].path
+
+    root = edited_copy(crowd, tmp_path / "data", lambda records: None)
+    folder, path = places(root, tmp_path)
+    assert places(root, tmp_path, **{"default_hooks.logger.interval": 1}) == (folder, path)
+    retested = places(root, tmp_path, **{"model.test_cfg.rcnn.score_thr": 0.2})
+    assert (retested[0] == folder, retested[1] == path) == (True, False)
+    changed = [places(root, tmp_path, **{"randomness.seed": 1}), places(root, tmp_path, processes=2)]
+    (root / "annotation_train.odgt").write_text((root / "annotation_val.odgt").read_text())
+    assert not {folder, path} & {each for both in (*changed, places(root, tmp_path)) for each in both}
+
+
+def test_shared_passes_give_each_configs_own_figures_and_are_not_repeated(crowd, tmp_path, monkeypatch, capsys):
+    calls = []
+    monkeypatch.setattr(
+        execute, "_darcnn", lambda _, *arguments: calls.append((arguments[0], main(list(map(str, arguments)))))
+    )
+    command = ["ablate", "--tables", "1", "5", "--only", *ROWS, "--recipe", "small", "--data-root", str(crowd)]
+    command += ["--out", str(tmp_path), *flags(SHRINK)]
+    assert main([*command, "--dry-run"]) == 0
+    assert (capsys.readouterr().out.count("to do"), calls) == (2, [])
+    assert main(command) == main(command) == 0
+    assert calls == [("train", 0), ("test", 0)] * 2
+
+    for training in plan(ROWS, crowd, tmp_path, **SHRINK):
+        for result in training.results.values():
+            result.cfg.work_dir = str(tmp_path / "alone")
+            jobs.score(result.cfg, resumable_checkpoints(training.folder)[-1], tmp_path / "alone.odgt")
+            assert result.path.read_text() == (tmp_path / "alone.odgt").read_text()
+    rows = {
+        row["label"]: row["figures"]
+        for row in json.loads((tmp_path / "tables.json").read_text())["tables"]["1"]["rows"]
+    }
+    ours, baseline = rows["DA-RCNN + Joint NMS"]["vbox/MR"], rows["Baseline (RoIAlign)"]["vbox/MR"]
+    assert ours["paper"] == 51.79
+    assert ours["less_baseline"]["value"] == pytest.approx(ours["ours"] - baseline["ours"])
+    assert rows["Repulsion loss"]["vbox/MR"]["ours"] is None
+    assert "| Repulsion loss | - | - | 54.64 |" in (tmp_path / "tables.md").read_text()
+    assert (tmp_path / "table1.png").exists()
+
+
+def test_two_processes(crowd, tmp_path):
+    command = ["ablate", "--tables", "4", "--only", OURS, "--processes", "2", "--data-root", str(crowd)]
+    assert main([*command, "--out", str(tmp_path), *flags(SHRINK)]) == 0
+    assert "2 process(es)" in next(tmp_path.glob("trainings/*/*/*.log")).read_text()
+    assert len(list(tmp_path.glob("predictions/*.odgt"))) == 1
+
+
+def test_table_6_looks_in_its_own_roots(tmp_path, capsys):
+    for option, name in (("--coco-root", "cocopersons"), ("--crowdpose-root", "crowdpose")):
+        assert main(["ablate", "--only", f"darcnn_r50_fpn_{name}", option, str(tmp_path), "--dry-run"]) == 1
+        assert f"{tmp_path}/annotations/" in capsys.readouterr().err
