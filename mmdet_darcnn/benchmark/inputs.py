@@ -12,7 +12,8 @@ def crowd_batch(size: tuple[int, int], people: int, images: int) -> dict[str, li
     """Generated crowds with exactly `people` in each image, as a data loader would give them."""
     packed = []
     for seed in range(images):
-        rng, found = Random(seed), []
+        rng = Random(seed)
+        found: list[dict] = []
         while len(found) < people:  # a scene's head count is random, so take people from as many as needed
             image, entries = make_scene(rng, size, people)
             found += [each for each in entries if each["tag"] == "person" and not each["extra"].get("ignore")]

@@ -19,6 +19,8 @@ X86_SIMD = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 class FoldedConv2d(nn.Conv2d):
     """`nn.Conv2d` with the same weights and results, for any `conv_cfg`. Prefers channels-last input."""
 
+    padding: Any
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._prepared: tuple[tuple, Tensor, Tensor | None] | None = None

@@ -21,7 +21,7 @@ class DoubleAnchorRCNN(BaseDetector):
 
     `precision` is that of the convolutions and FC layers: "auto" takes bf16 where the device has it natively.
     Boxes and scores are always fp32. `compile_trunk` holds `torch.compile`'s arguments for the backbone and
-    neck, e.g. `dict(mode="default")`; one compilation serves all image sizes.
+    neck, e.g. `dict(mode="default")`; image sizes stay symbolic, so new ones do not recompile.
     """
 
     def __init__(

@@ -23,9 +23,8 @@ class JointNMS:
         """From (N, 2, 4) pairs and (N, 2) scores, at most `limit` detections, best first."""
         blend = joint_score(scores[:, BODY], scores[:, HEAD], self.body_weight)
         (index,) = torch.where(blend > score_thr)
-        kept = joint_nms(
-            *pairs[index].unbind(1), *scores[index].unbind(1), self.body_weight, self.body_iou, self.head_iou
-        )
+        (bodies, heads), (body_scores, head_scores) = pairs[index].unbind(1), scores[index].unbind(1)
+        kept = joint_nms(bodies, heads, body_scores, head_scores, self.body_weight, self.body_iou, self.head_iou)
         index = index[kept[:limit]]
         # Heads keep their own score: the blend would rank a poor head high for the sake of its body.
         return _detections(pairs[index], blend[index], scores[index, HEAD])
