@@ -8,9 +8,7 @@ from mmengine.config import Config
 
 from mmdet_darcnn.errors import InputError
 
-# A wheel has the configs inside the package; a checkout has them beside it.
-_PACKAGE = Path(__file__).resolve().parent
-CONFIG_DIR = _PACKAGE / "configs" if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent / "configs"
+CONFIG_DIR = Path(__file__).with_name("configs").resolve()  # a link in a checkout, a copy in a wheel
 
 
 def find_config(name: str | Path) -> Path:

@@ -22,6 +22,7 @@ MODULES = (
     "models.conv",
     "models.crossover",
     "models.detector",
+    "models.preprocessor",
     "models.resnet",
     "models.roi_extractor",
     "models.roi_head",

@@ -5,6 +5,7 @@ runner_type = "DoubleAnchorRunner"
 default_hooks = dict(
     logger=dict(type="LoggerHook", interval=50),
     checkpoint=dict(type="SafeCheckpointHook", interval=1, max_keep_ckpts=3, save_best="vbox/MR"),
+    delta_means=dict(type="DeltaMeansHook"),
     divergence=dict(type="DivergenceHook"),
 )
 env_cfg = dict(mp_cfg=dict(mp_start_method="fork", opencv_num_threads=0))

@@ -7,7 +7,7 @@ model = dict(
     neck=dict(in_channels=[16, 32, 64, 128], out_channels=32),
     rpn_head=dict(in_channels=32, feat_channels=32),
     roi_head=dict(bbox_roi_extractor=dict(out_channels=32), bbox_head=dict(in_channels=32, fc_out_channels=128)),
-    train_cfg=dict(rpn=dict(num=128), rpn_proposal=_proposals, rcnn=dict(sampler=dict(num=64))),
+    train_cfg=dict(rpn=dict(sampler=dict(num=128)), rpn_proposal=_proposals, rcnn=dict(sampler=dict(num=64))),
     test_cfg=dict(rpn=_proposals),
 )
 

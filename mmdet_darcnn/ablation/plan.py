@@ -6,8 +6,9 @@ an old one.
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +38,9 @@ class Training:
     folder: Path
     results: dict[str, Result] = field(default_factory=dict)
 
+    def only(self, names: Collection[str]) -> "Training":
+        return Training(self.cfg, self.folder, {name: each for name, each in self.results.items() if name in names})
+
     @property
     def pending(self) -> dict[str, Result]:
         return {name: result for name, result in self.results.items() if not result.path.exists()}
@@ -49,34 +53,41 @@ def annotation_file(loader: Any) -> Path:
 def make_plan(
     names: Sequence[str],
     *,
+    required: Collection[str],
     out: Path,
     roots: dict[str, Path],
     small: bool,
     processes: int,
     options: dict[str, Any],
 ) -> list[Training]:
-    """`roots` maps the last word of a config's name, its data set, to a folder other than its default."""
+    """`roots` maps the last word of a config's name, its data set, to a folder other than its default.
+
+    A config whose annotations are missing is an error if it is `required`, and else left out.
+    """
     trainings: dict[str, Training] = {}
+    contents = cache(_contents)
     for name in names:
         cfg = load_config(name, roots.get(name.rpartition("_")[2]))
         if small:
             apply_small_recipe(cfg)
         cfg.randomness = dict(seed=0)
         apply_options(cfg, options)
+        files = [annotation_file(loader) for loader in (cfg.train_dataloader, cfg.test_dataloader)]
+        if missing := [path for path in files if not path.is_file()]:
+            if name in required:
+                raise InputError(f"{missing[0]}: no such annotation file; data/README.md gives each layout")
+            continue
         model = cfg.model.to_dict()
         testing = model.pop("test_cfg")
         recipe = [cfg.get(key) for key in (*_TRAINING_KEYS, *_TRAINING_EXTRAS)]
-        trained = _digest(model, recipe, processes, _contents(cfg.train_dataloader))
-        tested = _digest(trained, testing, cfg.test_dataloader, _contents(cfg.test_dataloader))
+        trained = _digest(model, recipe, processes, contents(files[0]))
+        tested = _digest(trained, testing, cfg.test_dataloader, contents(files[1]))
         training = trainings.setdefault(trained, Training(cfg, out / "trainings" / trained))
         training.results[name] = Result(cfg, out / "predictions" / f"{name}-{tested}.odgt")
     return list(trainings.values())
 
 
-def _contents(loader: Any) -> str:
-    path = annotation_file(loader)
-    if not path.is_file():
-        raise InputError(f"{path}: no such annotation file; see --data-root, and data/README.md for the layout")
+def _contents(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

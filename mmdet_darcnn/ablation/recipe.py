@@ -1,5 +1,7 @@
 """Shrinking any row's config as `darcnn_r18_fpn_small` shrinks the paper's."""
 
+import copy
+from functools import cache
 from typing import Any
 
 from mmengine.config import Config
@@ -10,9 +12,14 @@ _CHANGED_IN_PLACE = ("model", "train_dataloader", "val_dataloader", "test_datalo
 _REPLACED = ("train_cfg", "optim_wrapper", "param_scheduler", "auto_scale_lr")
 
 
+@cache
+def _references() -> tuple[Config, Config]:
+    return load_config("darcnn_r50_fpn_crowdhuman"), load_config("darcnn_r18_fpn_small")
+
+
 def apply_small_recipe(cfg: Config) -> None:
     """The recipe is read from the two configs' differences, so that it is written only once."""
-    paper, small = load_config("darcnn_r50_fpn_crowdhuman"), load_config("darcnn_r18_fpn_small")
+    paper, small = copy.deepcopy(_references())
     for key in _CHANGED_IN_PLACE:
         cfg[key] = _changed_alike(cfg[key], paper[key], small[key])
     for key in _REPLACED:

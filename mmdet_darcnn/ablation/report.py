@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mmdet_darcnn.ablation.plan import Result, annotation_file
-from mmdet_darcnn.ablation.tables import Row, Table
+from mmdet_darcnn.ablation.tables import TABLES, Row, Table, configs_of
 from mmdet_darcnn.evaluation import Curve, Evaluation, crowded_images, miss_rate_difference, plot_miss_rates
 from mmdet_darcnn.files import atomic_write, write_json
 from mmdet_darcnn.formats.ground_truth import read_ground_truth
@@ -38,11 +38,13 @@ class Scores:
         return self._curves[row.config_for(key)][row.subset + key.partition("/")[0]]
 
 
-def write_report(out: Path, tables: Mapping[int, Table], results: Mapping[str, Result], about: str) -> str:
-    """Write tables.md, tables.json and a plot for each table, and give the Markdown."""
+def write_report(out: Path, results: Mapping[str, Result], about: str) -> str:
+    """Write tables.md, tables.json and a plot for each table that has results, and give the Markdown."""
     scores = Scores(results)
     content, sections = {}, [f"# Ablations\n\n{about}\n\n{_LEGEND}"]
-    for number, table in tables.items():
+    for number, table in TABLES.items():
+        if not any(name in results and results[name].path.exists() for name in configs_of([table])):
+            continue
         rows = [_row(row, table, scores) for row in table.rows]
         content[str(number)] = dict(title=table.title, rows=rows)
         sections.append(f"## Table {number}: {table.title}\n\n{_markdown(table, rows)}")

@@ -1,5 +1,6 @@
 """The paper's tables: each row's configs, and the figures that the paper reports for it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 
@@ -115,7 +116,7 @@ TABLES = {
 }
 
 
-def configs_of(table: Table) -> list[str]:
-    """Every config that the table needs, its baselines included."""
-    rows = [each for row in table.rows for each in (row.baseline, row) if each is not None]
-    return list(dict.fromkeys(row.config_for(key) for row in rows for key in table.columns))
+def configs_of(tables: Iterable[Table]) -> list[str]:
+    """Every config that the tables need, their baselines included."""
+    cells = [(row, key) for table in tables for row in table.rows for key in table.columns]
+    return list(dict.fromkeys(each.config_for(key) for row, key in cells for each in (row.baseline, row) if each))

@@ -33,35 +33,37 @@ def run(args: argparse.Namespace) -> None:
     from mmdet_darcnn.ablation.report import write_report
     from mmdet_darcnn.ablation.tables import TABLES, configs_of
 
-    tables = {number: TABLES[number] for number in sorted(args.tables or TABLES)}
-    names = list(dict.fromkeys(name for table in tables.values() for name in configs_of(table)))
-    if unknown := set(args.only or []) - set(names):
-        raise InputError(f"{', '.join(sorted(unknown))}: not in these tables, whose configs are {', '.join(names)}")
+    numbers = args.tables or list(TABLES)
+    offered = configs_of(TABLES[number] for number in numbers)
+    if unknown := set(args.only or []) - set(offered):
+        raise InputError(f"{', '.join(sorted(unknown))}: not in these tables, whose configs are {', '.join(offered)}")
+    wanted = set(args.only or offered)
     given = dict(crowdhuman=args.data_root, cocopersons=args.coco_root, crowdpose=args.crowdpose_root)
+    # Every row is planned, so that running a few more keeps the earlier ones in the tables.
     plan = make_plan(
-        args.only or names,
+        configs_of(TABLES.values()),
+        required=wanted,
         out=args.out,
         roots={dataset: root.resolve() for dataset, root in given.items() if root is not None},
         small=args.recipe == "small",
         processes=args.processes,
         options=args.cfg_options or {},
     )
-    for training in plan:
-        print(
-            f"{'to do' if training.pending else 'done ':5}  {training.folder}: {', '.join(training.results)}",
-            flush=True,
-        )
+    results = {name: result for training in plan for name, result in training.results.items()}
+    work = [training.only(wanted) for training in plan if wanted & set(training.results)]
+    for training in work:
+        state = "to do" if training.pending else "done "
+        print(f"{state}  {training.folder}: {', '.join(training.results)}", flush=True)
     if args.dry_run:
         return
 
-    results = {name: result for training in plan for name, result in training.results.items()}
-    roots = dict.fromkeys(Path(training.cfg.test_dataloader.dataset.data_root).name for training in plan)
+    roots = dict.fromkeys(Path(result.cfg.test_dataloader.dataset.data_root).name for result in results.values())
     about = f"Data: {', '.join(roots)}. Recipe: {args.recipe}, in {args.processes} process(es)."
     if args.cfg_options:
         about += " Changed: " + ", ".join(f"`{key}={value}`" for key, value in args.cfg_options.items()) + "."
     try:
-        for training in plan:
+        for training in work:
             if training.pending:
                 execute(training, args.processes)
     finally:  # an interrupted run still reports the rows that it has
-        print(write_report(args.out, tables, results, about))
+        print(write_report(args.out, results, about))

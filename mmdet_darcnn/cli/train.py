@@ -3,6 +3,7 @@
 import argparse
 
 from mmdet_darcnn.cli.arguments import add_config_arguments, config_from
+from mmdet_darcnn.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +30,8 @@ def run(args: argparse.Namespace) -> None:
     if args.resume is not None:
         cfg.update(resume=True, resume_from=None if args.resume == "auto" else args.resume)
     if args.amp:
+        if "precision" not in cfg.model:
+            raise InputError(f"--amp is for DoubleAnchorRCNN; {cfg.model.type} trains in fp32")
         cfg.model.precision = "bf16"
     if args.auto_scale_lr is not None:
         cfg.auto_scale_lr.enable = args.auto_scale_lr

@@ -4,6 +4,7 @@ mmengine's launcher calls `torch.cuda.set_device`, and its DDP wrapper always pa
 """
 
 import os
+from datetime import timedelta
 
 import torch
 import torch.distributed as dist
@@ -13,16 +14,17 @@ from torch import nn
 from mmdet_darcnn.errors import InputError
 
 
-def join_process_group() -> None:
-    """Join the group that torchrun describes in the environment: NCCL on GPUs, gloo without."""
+def join_process_group(backend: str = "nccl", timeout: float | None = None) -> None:
+    """Join the group that torchrun describes in the environment: `backend` on GPUs, gloo without."""
+    patience = None if timeout is None else timedelta(seconds=timeout)
     if not torch.cuda.is_available():
-        dist.init_process_group("gloo")
+        dist.init_process_group("gloo", timeout=patience)
         return
     rank, gpus = int(os.environ["LOCAL_RANK"]), torch.cuda.device_count()
     if rank >= gpus:
         raise InputError(f"more processes than this machine's {gpus} GPU(s); start at most {gpus}")
     torch.cuda.set_device(rank)
-    dist.init_process_group("nccl")
+    dist.init_process_group(backend, timeout=patience)
 
 
 def wrap_on_cpu(model: nn.Module, find_unused_parameters: bool) -> nn.Module:

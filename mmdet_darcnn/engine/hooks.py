@@ -16,6 +16,7 @@ from mmengine.model import is_model_wrapper
 from mmdet_darcnn.drawing import draw_pairs, write_image
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats.images import output_name, read_image
+from mmdet_darcnn.models.rpn_head import DoubleAnchorRPNHead
 from mmdet_darcnn.ops.boxes import has_area
 from mmdet_darcnn.structures.detections import Detections
 
@@ -29,7 +30,9 @@ class DeltaMeansHook(Hook):
     """Gives a new `DoubleAnchorRPNHead` the training set's mean deltas. Loaded weights bring their own."""
 
     def before_train(self, runner: Any) -> None:
-        head = bare_model(runner).rpn_head
+        head = getattr(bare_model(runner), "rpn_head", None)
+        if not isinstance(head, DoubleAnchorRPNHead):
+            return
         pairs = torch.cat(self._whole_pairs(runner.train_dataloader.dataset))
         pairs = pairs[has_area(pairs).all(-1)]
         if not len(pairs):

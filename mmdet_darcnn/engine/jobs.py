@@ -1,7 +1,10 @@
 """A whole training or test from a config: what `darcnn train` and `darcnn test` do."""
 
+import copy
 import fcntl
+import itertools
 import os
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +17,8 @@ from mmdet_darcnn.compat.allocator import keep_freed_memory
 from mmdet_darcnn.engine.work_dir import best_checkpoints, resumable_checkpoints
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.files import check_outputs
+
+_RUNS = itertools.count()
 
 
 def train(cfg: Config) -> Runner:
@@ -46,15 +51,20 @@ def score(
             dict(type="PairPicturesHook", out_dir=str(show_dir)),
         ]
     runner = _build_runner(cfg)
-    runner.load_or_resume()  # a wrong file is refused before the data set is opened
     if out is not None:
-        check_outputs([Path(checkpoint), Path(runner.test_dataloader.dataset.metainfo["ann_file"])], [Path(out)])
+        check_outputs([Path(checkpoint), Path(runner.test_evaluator.dataset_meta["ann_file"])], [Path(out)])
     return runner.test()
 
 
 def _build_runner(cfg: Config) -> Runner:
     if cfg.get("launcher", "none") == "none" and "LOCAL_RANK" in os.environ:
         cfg.launcher = "pytorch"  # under torchrun, separate runs would fight over one folder
+    # mmengine keeps one logger, message hub and visualizer for each name, which a second run would inherit.
+    name = f"{cfg.get('experiment_name', Path(cfg.work_dir).name)}_{next(_RUNS)}"
+    cfg = copy.deepcopy(cfg)
+    cfg.experiment_name = name
+    if cfg.get("visualizer"):
+        cfg.visualizer.name = name
     keep_freed_memory()
     return RUNNERS.build(cfg)
 
@@ -62,7 +72,8 @@ def _build_runner(cfg: Config) -> Runner:
 @contextmanager
 def _sole_writer(work_dir: Path) -> Iterator[None]:
     """Keep a second run out of the folder. The system frees the lock however this process ends."""
-    if int(os.environ.get("RANK", os.environ.get("SLURM_PROCID", "0"))):
+    ranks = (os.environ[name] for name in ("RANK", "OMPI_COMM_WORLD_RANK", "SLURM_PROCID") if name in os.environ)
+    if int(next(ranks, "0")):
         yield
         return
     work_dir.mkdir(parents=True, exist_ok=True)
@@ -71,6 +82,8 @@ def _sole_writer(work_dir: Path) -> Iterator[None]:
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
             raise InputError(f"another run is training in {work_dir}; pass another --work-dir") from None
+        except OSError as error:  # some cluster file systems have no locks
+            warnings.warn(f"cannot lock {work_dir} ({error}); start no second run in it", stacklevel=1)
         for leftover in work_dir.glob(".*.partial"):
             leftover.unlink()
         yield

@@ -11,6 +11,7 @@ from mmdet.registry import METRICS
 from mmengine.evaluator import BaseMetric
 from mmengine.logging import print_log
 
+from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.evaluation import evaluate, format_table
 from mmdet_darcnn.formats.ground_truth import read_ground_truth
 from mmdet_darcnn.formats.images import first_few
@@ -33,6 +34,12 @@ class MissRateMetric(BaseMetric):
         # Despite its name this gathers through the process group, on any device; "cpu" needs a shared disk.
         super().__init__(collect_device="gpu")
         self.out_file = out_file
+
+    @BaseMetric.dataset_meta.setter
+    def dataset_meta(self, meta: dict) -> None:
+        if "ann_file" not in meta:  # known before training starts, and not only at the first validation
+            raise InputError("MissRateMetric scores one PairedPeopleDataset; join annotation files to score several")
+        self._dataset_meta = meta
 
     def process(self, data_batch: Any, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:

@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 from mmdet.registry import RUNNERS
 from mmdet.utils import get_test_pipeline_cfg
-from mmengine.dist import is_distributed, master_only
+from mmengine.dist import all_gather_object, is_distributed, master_only
 from mmengine.runner import Runner
 from torch import nn
 
@@ -33,12 +34,10 @@ class DoubleAnchorRunner(Runner):
 
     def setup_env(self, env_cfg: dict) -> None:
         if self.launcher == "pytorch" and not is_distributed():
-            join_process_group()
+            join_process_group(**env_cfg.get("dist_cfg", {}))
         super().setup_env(env_cfg)
 
     def wrap_model(self, model_wrapper_cfg: dict | None, model: nn.Module) -> nn.Module:
-        # Weights in the layout of the activations save a copy in each pass, and in each gradient.
-        model = model.to(memory_format=torch.channels_last)
         if self.distributed and not torch.cuda.is_available():
             return wrap_on_cpu(model, self.cfg.get("find_unused_parameters", False))
         return super().wrap_model(model_wrapper_cfg, model)
@@ -54,29 +53,43 @@ class DoubleAnchorRunner(Runner):
         with _only_errors(self.logger):  # mmengine logs two lines for each parameter, and warns of frozen ones
             return super().build_optim_wrapper(optim_wrapper)
 
+    def scale_lr(self, optim_wrapper: Any, auto_scale_lr: dict | None = None) -> None:
+        """mmengine's rule overlooks accumulated gradients, which are part of the real batch."""
+        if auto_scale_lr and "base_batch_size" in auto_scale_lr and (steps := optim_wrapper._accumulative_counts) > 1:
+            auto_scale_lr = dict(auto_scale_lr, base_batch_size=auto_scale_lr["base_batch_size"] / steps)
+        super().scale_lr(optim_wrapper, auto_scale_lr)
+
     def get_hooks_info(self) -> str:
         return ", ".join(type(hook).__name__ for hook in self.hooks)
 
+    @cached_property
     def _resume_from(self) -> str | Path | None:
         if not self._resume:
             return None
-        return self.cfg.get("resume_from") or next(reversed(resumable_checkpoints(self.work_dir)), None)
+        source = self.cfg.get("resume_from") or next(reversed(resumable_checkpoints(self.work_dir)), None)
+        if len(set(all_gather_object(source and Path(source).name))) > 1:
+            raise InputError(f"the machines see different checkpoints in {self.work_dir}; share it, or copy the last")
+        if source is None:
+            self.logger.warning(f"no checkpoint in {self.work_dir}: starting at step 0. --resume FILE takes another's")
+        return source
 
     def _init_model_weights(self) -> None:
-        if self._resume_from() is None:  # which spares a resumed run the download of its backbone
+        if self._resume_from is None:  # which spares a resumed run the download of its backbone
             super()._init_model_weights()
 
     def load_or_resume(self) -> None:
         if self._has_loaded:
             return
-        if source := self._resume_from():
+        if source := self._resume_from:
             self.resume(source)
         elif self._load_from is not None:
             self.load_checkpoint(self._load_from)
 
     def load_checkpoint(self, filename: str | Path) -> Checkpoint:
         checkpoint = read_checkpoint(filename)
-        load_state(bare_model(self), checkpoint.state_dict, filename)
+        hooked = dict(checkpoint.extras, state_dict=checkpoint.state_dict, meta=checkpoint.meta)
+        self.call_hook("after_load_checkpoint", checkpoint=hooked)
+        load_state(bare_model(self), hooked["state_dict"], filename)
         self._has_loaded = True
         self.logger.info(f"loaded {filename}")
         return checkpoint
@@ -93,7 +106,7 @@ class DoubleAnchorRunner(Runner):
         optimizer.load_state_dict(optimizer.state_dict() | dict(state=state))
         self.set_randomness(**self._randomness_cfg | dict(seed=checkpoint.meta["seed"]))
         loader = self.train_dataloader
-        getattr(loader.batch_sampler, "sampler", loader.sampler).seed = self.seed
+        getattr(loader.batch_sampler, "sampler", loader.sampler).seed = checkpoint.meta["seed"]
         self.train_loop.skip_to(Progress(**checkpoint.meta["progress"]))
         self.logger.info(f"resumed after {self.epoch} epochs, at step {self.iter}")
 
@@ -112,11 +125,13 @@ class DoubleAnchorRunner(Runner):
         meta: dict[str, Any] | None = None,
     ) -> None:
         dataset = self.train_dataloader.dataset.metainfo
+        if isinstance(dataset, list):  # mmdet's ConcatDataset keeps one for each of its parts
+            dataset = dataset[0]
         about = dict(
             version=__version__,
             seed=self.seed,
             progress=asdict(self.train_loop.progress),
-            dataset_meta={key: dataset[key] for key in ("classes", "palette", "body")},
+            dataset_meta={key: dataset[key] for key in ("classes", "palette", "body") if key in dataset},
             model=self.cfg.model.to_dict(),
             test_pipeline=get_test_pipeline_cfg(self.cfg) if self.cfg.get("test_dataloader") else None,
         )
@@ -125,7 +140,9 @@ class DoubleAnchorRunner(Runner):
             names = self._optimized_names()
             optimizer = {names[index]: each for index, each in self.optim_wrapper.state_dict()["state"].items()}
         path = Path(out_dir, filename)
-        write_checkpoint(path, Checkpoint(bare_model(self).state_dict(), about | (meta or {}), optimizer))
+        hooked = dict(state_dict=bare_model(self).state_dict(), meta=about | (meta or {}))
+        self.call_hook("before_save_checkpoint", checkpoint=hooked)  # e.g. EMAHook swaps in the weights it scored
+        write_checkpoint(path, Checkpoint(hooked.pop("state_dict"), hooked.pop("meta"), optimizer, extras=hooked))
         self.logger.info(f"saved {path}")
 
 

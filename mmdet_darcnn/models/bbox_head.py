@@ -15,6 +15,9 @@ from mmdet_darcnn.ops.boxes import BODY, HEAD, decode, encode, take
 from mmdet_darcnn.ops.precision import full_precision
 from mmdet_darcnn.structures.batch import Assignment, Targets
 
+# Fast R-CNN's value. With two boxes a pair and half the pairs positive, mmdet's plain L1 would be three times
+# the scores' loss, though the scores decide the miss rate.
+SMOOTH_L1_BETA = 1.0
 AGGREGATIONS = ("fc", "spatial", "none")
 
 
@@ -79,7 +82,7 @@ class PairedBBoxHead(BaseModule):
         # Every term is divided by the number of sampled pairs, so that a pair weighs the same in any image.
         count = sample.scored.any(-1).sum().clamp(min=1)
         wanted = encode(take(targets.pairs, sample.owner), sample.pairs) / self.target_stds
-        boxes = box_losses(deltas, wanted, sample.regressed) / count
+        boxes = box_losses(deltas, wanted, sample.regressed, SMOOTH_L1_BETA) / count
         losses = {}
         for name, part in (("body", BODY), ("head", HEAD)):
             total = score_loss(logits[..., part], sample.positive[..., part], sample.scored[..., part])

@@ -23,6 +23,8 @@ class FoldedConv2d(nn.Conv2d):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        # The layout of the activations saves a copy of the weights in each pass, and of each gradient.
+        self.weight.data = self.weight.data.contiguous(memory_format=torch.channels_last)
         self._prepared: tuple[tuple, Tensor, Tensor | None] | None = None
 
     def train(self, mode: bool = True) -> "FoldedConv2d":

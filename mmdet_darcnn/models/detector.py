@@ -10,9 +10,30 @@ from mmdet.structures import DetDataSample
 from mmengine.config import ConfigDict
 from torch import Tensor
 
+from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.ops.precision import PRECISIONS, uses_bf16
 from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.structures.batch import Targets, image_sizes
+
+# What is read of train_cfg and test_cfg. None marks a value, or the arguments of a class that checks its own.
+_PROPOSAL_KEYS = dict(nms_pre=None, max_per_img=None, nms=dict(iou_threshold=None))
+_TRAIN_KEYS = dict(
+    rpn=dict(
+        assigner=dict(pos_iou_thr=None, neg_iou_thr=None, min_pos_iou=None), sampler=dict(num=None, pos_fraction=None)
+    ),
+    rpn_proposal=_PROPOSAL_KEYS,
+    rcnn=dict(assigner=None, sampler=None),
+)
+_TEST_KEYS = dict(rpn=_PROPOSAL_KEYS, rcnn=dict(score_thr=None, nms=None, max_per_img=None))
+
+
+def _refuse_unread(cfg: dict, known: dict, path: str) -> None:
+    """A misspelt option, or one that only mmdet's own heads have, must not pass for an experiment."""
+    for key, value in cfg.items():
+        if key not in known:
+            raise InputError(f"model.{path}.{key} is not an option of this model; {path} has {', '.join(known)}")
+        if known[key] is not None:
+            _refuse_unread(value, known[key], f"{path}.{key}")
 
 
 @MODELS.register_module()
@@ -42,6 +63,8 @@ class DoubleAnchorRCNN(BaseDetector):
             raise ValueError(f"precision must be one of {PRECISIONS}, got {precision!r}")
         self.precision = precision
         self.train_cfg, self.test_cfg = ConfigDict(train_cfg or {}), ConfigDict(test_cfg)
+        _refuse_unread(self.train_cfg, _TRAIN_KEYS, "train_cfg")
+        _refuse_unread(self.test_cfg, _TEST_KEYS, "test_cfg")
         self.backbone = MODELS.build(backbone)
         self.neck = MODELS.build(neck)
         if compile_trunk is not None:

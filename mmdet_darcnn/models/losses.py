@@ -3,14 +3,12 @@
 import torch.nn.functional as F
 from torch import Tensor
 
-SMOOTH_L1_BETA = 1 / 9
-
 
 def score_loss(logits: Tensor, labels: Tensor, mask: Tensor) -> Tensor:
     return F.binary_cross_entropy_with_logits(logits, labels.float(), mask.float(), reduction="sum")
 
 
-def box_losses(deltas: Tensor, wanted: Tensor, mask: Tensor) -> Tensor:
-    """(2,) sums for body and head, from (B, K, 2, 4) deltas and a (B, K, 2) mask."""
-    errors = F.smooth_l1_loss(deltas, wanted, reduction="none", beta=SMOOTH_L1_BETA).sum(-1)
+def box_losses(deltas: Tensor, wanted: Tensor, mask: Tensor, beta: float) -> Tensor:
+    """(2,) smooth L1 sums for body and head, from (B, K, 2, 4) deltas and a (B, K, 2) mask."""
+    errors = F.smooth_l1_loss(deltas, wanted, reduction="none", beta=beta).sum(-1)
     return (errors * mask).sum((0, 1))

@@ -27,6 +27,7 @@ from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.ops.sampling import sample
 from mmdet_darcnn.structures.batch import Proposals, Targets
 
+SMOOTH_L1_BETA = 1 / 9  # Faster R-CNN's, for deltas that are not scaled up
 OUTPUTS = 9  # of one anchor: a logit, then the deltas of body and head
 
 
@@ -148,7 +149,7 @@ class DoubleAnchorRPNHead(BaseModule):
             wanted = encode(take(targets.pairs, person), boxes) - self._means(branch, anchors)
             regressed = take(targets.valid, person) & positive[..., None]
             count = picked.sum().clamp(min=1)
-            body, head = box_losses(outputs[..., 1:].unflatten(-1, (2, 4)), wanted, regressed) / count
+            body, head = box_losses(outputs[..., 1:].unflatten(-1, (2, 4)), wanted, regressed, SMOOTH_L1_BETA) / count
             name = "loss_rpn_hb" if branch == "head" else "loss_rpn_bh"
             losses[f"{name}_cls"] = score_loss(outputs[..., 0], positive, picked) / count
             losses[f"{name}_body"], losses[f"{name}_head"] = body, head
@@ -162,9 +163,9 @@ class DoubleAnchorRPNHead(BaseModule):
             targets.pairs[:, :, part],
             targets.valid[:, :, part],
             grid.inside(sizes),
-            positive_iou=cfg.pos_iou_thr,
-            negative_iou=cfg.neg_iou_thr,
-            forced_iou=cfg.min_pos_iou,
+            positive_iou=cfg.assigner.pos_iou_thr,
+            negative_iou=cfg.assigner.neg_iou_thr,
+            forced_iou=cfg.assigner.min_pos_iou,
         )
-        anchors, picked = sample(owner >= 0, owner == BACKGROUND, cfg.num, cfg.pos_fraction)
+        anchors, picked = sample(owner >= 0, owner == BACKGROUND, cfg.sampler.num, cfg.sampler.pos_fraction)
         return anchors, owner.gather(1, anchors), picked

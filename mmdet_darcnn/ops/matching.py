@@ -87,6 +87,8 @@ def match_anchors(
     size: a few thousand, however large the image.
     """
     floor = min(negative_iou, forced_iou)
+    if floor <= 0:
+        raise ValueError("the negative and the forced IoU must be above 0")
     # An IoU of t needs areas within a factor 1/t, and anchor area grows fourfold with each level ...
     levels = min(len(grid.counts), math.floor(math.log2(1 / floor)) + 1)
     # ... and centres within (1/t - 1)/2 anchor sides of each other.

@@ -1,6 +1,6 @@
 """The checkpoint file: tensors and plain values only, so that it loads with `weights_only=True`.
 
-`state_dict` and `meta` sit where mmdet looks for them. docs/safety.md lists the fields.
+`state_dict` and `meta` sit where mmdet looks for them. docs/training.md lists the fields.
 """
 
 import io
@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import safetensors
+import safetensors.torch
 import torch
 from torch import Tensor
 
@@ -26,6 +26,7 @@ class Checkpoint:
     state_dict: dict[str, Tensor]
     meta: dict[str, Any] = field(default_factory=dict)  # empty for a file that is not ours
     optimizer: dict[str, dict[str, Tensor]] | None = None  # the state of each parameter, by its name
+    extras: dict[str, Any] = field(default_factory=dict)  # what hooks add, such as `ema_state_dict`
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
@@ -33,7 +34,12 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         if not value.isfinite().all():
             raise InputError(f"not writing {path}: {name} is not finite, so training has diverged")
     meta = json.loads(json.dumps(checkpoint.meta))  # sheds mmengine's dict and list classes
-    content = {VERSION_KEY: FORMAT_VERSION, "meta": meta, "state_dict": dict(checkpoint.state_dict)}
+    content = {
+        **checkpoint.extras,
+        VERSION_KEY: FORMAT_VERSION,
+        "meta": meta,
+        "state_dict": dict(checkpoint.state_dict),
+    }
     if checkpoint.optimizer is not None:
         content["optimizer"] = checkpoint.optimizer
     # Through memory, since torch reports a full disk as "unexpected pos" and not as the OSError that it is.
@@ -49,7 +55,7 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint")
     try:
-        content = _read_safetensors(path) if path.suffix.lower() == ".safetensors" else load_inertly(path)
+        content = safetensors.torch.load_file(path) if path.suffix.lower() == ".safetensors" else load_inertly(path)
     except Exception as error:  # damaged bytes raise many types, and torch's messages advise an unsafe load
         raise InputError(f"{path}: cut short, damaged, or not a file of plain weights") from error
     state = content.get("state_dict", content) if isinstance(content, dict) else None
@@ -63,9 +69,5 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
             f"{path}: checkpoint format {content[VERSION_KEY]!r}, but this release reads {FORMAT_VERSION}; "
             "upgrade mmdet-darcnn"
         )
-    return Checkpoint(state, content["meta"], content.get("optimizer"))
-
-
-def _read_safetensors(path: Path) -> dict[str, Any]:
-    with safetensors.safe_open(path, "pt") as file:
-        return {"state_dict": file.get_tensors()}
+    extras = {key: content[key] for key in content.keys() - {VERSION_KEY, "state_dict", "meta", "optimizer"}}
+    return Checkpoint(state, content["meta"], content.get("optimizer"), extras)

@@ -17,7 +17,9 @@ ROWS = [OURS, "darcnn-nms_r50_fpn_crowdhuman", BASELINE, "faster-rcnn-body-softn
 
 
 def plan(names, root, out, processes=1, **options):
-    return make_plan(names, out=out, roots=dict(crowdhuman=root), small=True, processes=processes, options=options)
+    return make_plan(
+        names, required=names, out=out, roots=dict(crowdhuman=root), small=True, processes=processes, options=options
+    )
 
 
 def test_the_small_recipe_turns_the_papers_config_into_the_small_one():
@@ -29,7 +31,7 @@ def test_the_small_recipe_turns_the_papers_config_into_the_small_one():
 
 
 def test_rows_that_differ_only_at_test_time_share_a_training(crowd, tmp_path):
-    names = list(dict.fromkeys(name for number in range(1, 6) for name in configs_of(TABLES[number])))
+    names = configs_of(TABLES[number] for number in range(1, 6))
     trainings = plan(names, crowd, tmp_path)
     assert sorted(len(training.results) for training in trainings) == [1] * 11 + [2, 6]
     assert {training.cfg.model.backbone.depth for training in trainings} == {18}
@@ -59,7 +61,7 @@ def test_shared_passes_give_each_configs_own_figures_and_are_not_repeated(crowd,
     command += ["--out", str(tmp_path), *flags(SHRINK)]
     assert main([*command, "--dry-run"]) == 0
     assert (capsys.readouterr().out.count("to do"), calls) == (2, [])
-    assert main(command) == main(command) == 0
+    assert main(command) == main([*command, "--only", OURS]) == 0
     assert calls == [("train", 0), ("test", 0)] * 2
 
     for training in plan(ROWS, crowd, tmp_path, **SHRINK):

@@ -99,6 +99,11 @@ def test_train_arguments_reach_the_config(monkeypatch, arguments, expected):
     assert cfg.val_dataloader.dataset.data_root == "there"
 
 
+def test_amp_is_refused_for_a_baseline(capsys):
+    assert main(["train", "faster-rcnn-body_r50_fpn_crowdhuman", "--amp"]) == 1
+    assert "trains in fp32" in capsys.readouterr().err
+
+
 def test_mmdets_own_api_gives_the_same_pairs(crowd, trained, tmp_path):
     cfg = tiny_config(crowd, tmp_path)
     jobs.score(cfg, trained / "epoch_2.pth", tmp_path / "p")

@@ -59,7 +59,9 @@ def test_two_processes_train_through_empty_and_ignored_images(crowd, tmp_path):
             record["gtboxes"] = [dict(tag="mask", vbox=[0, 0, 128, 96], hbox=[0, 0, 128, 96])]
 
     root = edited_copy(crowd, tmp_path / "data", empty_most)
-    arguments = train_arguments(root, tmp_path / "run", **{"train_dataloader.batch_size": 1})
+    arguments = train_arguments(
+        root, tmp_path / "run", **{"train_dataloader.batch_size": 1, "env_cfg.dist_cfg.timeout": 100}
+    )
     done = subprocess.run([*tool("dist_train.sh"), DEMO, "2", *arguments], capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
     assert "current batch size is 2" in done.stdout

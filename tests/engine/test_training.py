@@ -134,3 +134,33 @@ def test_broken_images_are_named_and_do_not_end_the_run(crowd, tmp_path):
     log = next((tmp_path / "run").glob("*/*.log")).read_text()
     assert all(f"{name}.jpg" in log for name in ("train_00002", "train_00003", "val_00001"))
     assert runner.message_hub.get_scalar("val/broken_images").current() == 1
+
+
+def test_accumulated_gradients_count_towards_the_batch_size(crowd, tmp_path):
+    options = {"optim_wrapper.accumulative_counts": 4, "param_scheduler": None, "train_cfg.max_epochs": 1}
+    runner = jobs.train(tiny_config(crowd, tmp_path, **options, **NO_VALIDATION))
+    assert runner.optim_wrapper.get_lr()["lr"] == pytest.approx([3e-3 * 2 * 4 / 4])
+
+
+def test_joined_data_sets_train_but_are_not_scored(crowd, tmp_path):
+    cfg = tiny_config(crowd, tmp_path, **{"train_cfg.max_epochs": 1})
+    one = cfg.train_dataloader.dataset
+    joined = dict(type="ConcatDataset", datasets=[one, dict(one, ann_file="annotation_val.odgt")])
+    cfg.train_dataloader.dataset = dict(type="RepeatDataset", times=1, dataset=joined)
+    jobs.train(cfg)
+    assert read_checkpoint(tmp_path / "epoch_1.pth").meta["progress"]["steps_per_epoch"] == 7
+    cfg.test_dataloader.dataset = joined
+    with pytest.raises(InputError, match="scores one PairedPeopleDataset"):
+        jobs.score(cfg, tmp_path / "epoch_1.pth")
+
+
+def test_an_average_of_the_weights_is_what_is_saved_and_it_resumes(crowd, trained, tmp_path):
+    options = dict(custom_hooks=[dict(type="EMAHook", momentum=0.3)], **NO_VALIDATION)
+    jobs.train(tiny_config(crowd, tmp_path / "whole", **options))
+    start = str(tmp_path / "whole" / "epoch_1.pth")
+    jobs.train(tiny_config(crowd, tmp_path / "resumed", resume=True, resume_from=start, **options))
+    whole, resumed = (read_checkpoint(tmp_path / run / "epoch_2.pth") for run in ("whole", "resumed"))
+    torch.testing.assert_close(resumed.state_dict, whole.state_dict)
+    name, plain = "rpn_head.conv.weight", weights(trained / "epoch_2.pth")
+    assert torch.equal(whole.extras["ema_state_dict"][f"module.{name}"], plain[name])
+    assert not torch.equal(whole.state_dict[name], plain[name])

@@ -31,7 +31,7 @@ def test_losses_by_hand():
     head = make(target_stds=(0.05, 0.1, 0.2, 0.2))
     losses = head.loss(torch.zeros(1, 3, 2), torch.zeros(1, 3, 2, 4), sample, Targets(person, None, None))
     # The body must move by 0.2 of its width, which is 4 standard deviations.
-    expected = dict(loss_body_cls=0.6931, loss_head_cls=0.6931 / 2, loss_body_box=(4 - 1 / 18) / 2, loss_head_box=0)
+    expected = dict(loss_body_cls=0.6931, loss_head_cls=0.6931 / 2, loss_body_box=(4 - 0.5) / 2, loss_head_box=0)
     assert {key: float(value) for key, value in losses.items()} == pytest.approx(expected, abs=1e-4)
     assert head.refine(pairs[0, 0, 0], torch.tensor([4.0, 0, 0, 0])).tolist() == pytest.approx([2, 0, 12, 10])
 

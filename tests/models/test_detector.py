@@ -2,11 +2,13 @@ import copy
 
 import pytest
 import torch
+from mmdet.registry import MODELS
 from mmengine.optim import build_optim_wrapper
 from torch.testing import assert_close
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from mmdet_darcnn.config import load_config
+from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.models import rpn_head
 from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.structures.batch import Targets, image_sizes
@@ -14,7 +16,7 @@ from tests.tiny import losses_of, tiny_batch, tiny_model
 
 # With room for every anchor and proposal, chance plays no part.
 EVERYTHING = {
-    "model.train_cfg.rpn.num": 10**5,
+    "model.train_cfg.rpn.sampler.num": 10**5,
     "model.train_cfg.rcnn.sampler.num": 10**4,
     "model.train_cfg.rpn_proposal.max_per_img": 10**4,
 }
@@ -158,3 +160,14 @@ def test_new_image_sizes_do_not_keep_compiling():
         assert_close(model.extract_feat(x), plain.extract_feat(x), atol=1e-3, rtol=1e-3)
     # The backbone and the neck, which compiles twice since a first width happened to equal a channel count.
     assert len(graphs) <= 3
+
+
+def test_an_option_that_nothing_reads_is_refused():
+    with pytest.raises(InputError, match=r"model.train_cfg.rpn_proposal.min_bbox_size is not an option"):
+        tiny_model(**{"model.train_cfg.rpn_proposal.min_bbox_size": 2})
+
+
+def test_the_preprocessor_gives_what_mmdets_does():
+    cfg = load_config("darcnn_r50_fpn_crowdhuman").model.data_preprocessor
+    ours, theirs = (MODELS.build(dict(cfg, type=f"mmdet.{name}")) for name in (cfg.type, "DetDataPreprocessor"))
+    assert torch.equal(ours(tiny_batch(size=(100, 70)))["inputs"], theirs(tiny_batch(size=(100, 70)))["inputs"])

@@ -20,7 +20,7 @@ def pyramid_for(head):
 
 
 def test_the_sparse_loss_and_its_gradients_are_equation_1_on_the_dense_output():
-    head = tiny_model(**{"model.train_cfg.rpn.num": 10**5}).rpn_head  # samples every anchor
+    head = tiny_model(**{"model.train_cfg.rpn.sampler.num": 10**5}).rpn_head  # samples every anchor
     head.delta_means.normal_()
     pyramid, targets = pyramid_for(head), Targets.from_samples(tiny_batch(images=1)["data_samples"])
     expected = 0

@@ -11,7 +11,6 @@ model = dict(
     ),
     roi_head=dict(type="PairedRoIHead", bbox_head=dict(type="PairedBBoxHead", aggregation="fc")),
     train_cfg=dict(
-        rpn=dict(pos_iou_thr=0.7, neg_iou_thr=0.3, min_pos_iou=0.3, num=256, pos_fraction=0.5),
         rcnn=dict(
             assigner=dict(type="CrossoverAssigner", pos_iou_thr=0.5, crossover_iou_thr=0.5),
             sampler=dict(type="CrossoverSampler"),
@@ -19,4 +18,3 @@ model = dict(
     ),
     test_cfg=dict(rcnn=dict(nms=dict(type="JointNMS", body_weight=0.8, body_iou=0.5, head_iou=0.5))),
 )
-custom_hooks = [dict(type="DeltaMeansHook")]

@@ -1,20 +1,22 @@
 # mmdet's Faster R-CNN with Double Anchor R-CNN's anchors, sampling, box loss and ignore rule.
 _base_ = "r50_fpn.py"
 
-_box_loss = dict(type="SmoothL1Loss", beta=1 / 9)
 _proposals = dict(nms=dict(type="nms"), min_bbox_size=0)
 model = dict(
     type="FasterRCNN",
     rpn_head=dict(
         type="RPNHead",
         anchor_generator=dict(type="AnchorGenerator", scales=[8], ratios=[0.5, 1.0, 2.0], strides=[4, 8, 16, 32, 64]),
-        loss_bbox=_box_loss,
+        loss_bbox=dict(type="SmoothL1Loss", beta=1 / 9),
     ),
-    roi_head=dict(type="StandardRoIHead", bbox_head=dict(type="Shared2FCBBoxHead", num_classes=1, loss_bbox=_box_loss)),
+    roi_head=dict(
+        type="StandardRoIHead",
+        bbox_head=dict(type="Shared2FCBBoxHead", num_classes=1, loss_bbox=dict(type="SmoothL1Loss", beta=1.0)),
+    ),
     train_cfg=dict(
         rpn=dict(
-            assigner=dict(type="ChunkedIoUAssigner", pos_iou_thr=0.7, neg_iou_thr=0.3, min_pos_iou=0.3),
-            sampler=dict(type="RandomSampler", num=256, pos_fraction=0.5, add_gt_as_proposals=False),
+            assigner=dict(type="ChunkedIoUAssigner"),
+            sampler=dict(type="RandomSampler", add_gt_as_proposals=False),
             allowed_border=-1,
             pos_weight=-1,
         ),

@@ -1,12 +1,11 @@
 # What Double Anchor R-CNN and its baselines share.
 model = dict(
     data_preprocessor=dict(
-        type="DetDataPreprocessor",
+        type="SyncFreePreprocessor",
         mean=[123.675, 116.28, 103.53],
         std=[58.395, 57.12, 57.375],
         bgr_to_rgb=True,
         pad_size_divisor=32,
-        non_blocking=True,
     ),
     backbone=dict(
         type="FoldedResNet",
@@ -32,6 +31,9 @@ model = dict(
         bbox_head=dict(in_channels=256, roi_feat_size=7, fc_out_channels=1024),
     ),
     train_cfg=dict(
+        rpn=dict(
+            assigner=dict(pos_iou_thr=0.7, neg_iou_thr=0.3, min_pos_iou=0.3), sampler=dict(num=256, pos_fraction=0.5)
+        ),
         rpn_proposal=dict(nms_pre=2000, max_per_img=2000, nms=dict(iou_threshold=0.7)),
         # The usual quarter would cap positives at 128, near the paper's mean of 97.
         rcnn=dict(sampler=dict(num=512, pos_fraction=0.5)),

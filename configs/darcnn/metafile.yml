@@ -1,0 +1,30 @@
+Collections:
+  - Name: Double Anchor R-CNN
+    Metadata:
+      Architecture: [Double Anchor RPN, Proposal Crossover, Feature Aggregation, Joint NMS, FPN, ResNet, RoIAlign]
+    Paper:
+      Title: Double Anchor R-CNN for Human Detection in a Crowd
+    README: configs/darcnn/README.md
+
+# No entry has Results or Weights, since none of these has been trained on its data set.
+Models:
+  - Name: darcnn_r50_fpn_cocopersons
+    In Collection: Double Anchor R-CNN
+    Config: configs/darcnn/darcnn_r50_fpn_cocopersons.py
+    Metadata:
+      Training Data: COCO
+  - Name: darcnn_r50_fpn_crowdhuman-fbox
+    In Collection: Double Anchor R-CNN
+    Config: configs/darcnn/darcnn_r50_fpn_crowdhuman-fbox.py
+    Metadata:
+      Training Data: CrowdHuman
+  - Name: darcnn_r50_fpn_crowdhuman
+    In Collection: Double Anchor R-CNN
+    Config: configs/darcnn/darcnn_r50_fpn_crowdhuman.py
+    Metadata:
+      Training Data: CrowdHuman
+  - Name: darcnn_r50_fpn_crowdpose
+    In Collection: Double Anchor R-CNN
+    Config: configs/darcnn/darcnn_r50_fpn_crowdpose.py
+    Metadata:
+      Training Data: CrowdPose
