@@ -9,6 +9,7 @@ MODULES = (
     "baselines.parts",
     "baselines.repulsion",
     "baselines.roi_pool",
+    "baselines.rpn_head",
     "datasets.dataset",
     "datasets.transforms",
     "engine.checkpoint_hook",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mmdet.models.roi_heads import SingleRoIExtractor
 from mmdet.registry import MODELS
-from torch import nn
+from torch import Tensor, nn
 from torchvision.ops import RoIPool
 
 
@@ -17,3 +17,7 @@ class RoIPoolExtractor(SingleRoIExtractor):
 
     def build_roi_layers(self, layer_cfg: dict, featmap_strides: Sequence[int]) -> nn.ModuleList:
         return nn.ModuleList(RoIPool((layer_cfg["output_size"],) * 2, 1 / stride) for stride in featmap_strides)
+
+    def forward(self, feats: Sequence[Tensor], rois: Tensor) -> Tensor:
+        """In fp32, since mmdet casts the boxes to the features' type."""
+        return super().forward([level.float() for level in feats], rois)

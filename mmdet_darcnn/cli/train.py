@@ -30,9 +30,10 @@ def run(args: argparse.Namespace) -> None:
     if args.resume is not None:
         cfg.update(resume=True, resume_from=None if args.resume == "auto" else args.resume)
     if args.amp:
-        if "precision" not in cfg.model:
-            raise InputError(f"--amp is for DoubleAnchorRCNN; {cfg.model.type} trains in fp32")
-        cfg.model.precision = "bf16"
+        owner = cfg.model if "precision" in cfg.model else cfg.model.backbone
+        if "precision" not in owner:
+            raise InputError(f"--amp needs a model or backbone with a `precision`; {args.config} has neither")
+        owner.precision = "bf16"
     if args.auto_scale_lr is not None:
         cfg.auto_scale_lr.enable = args.auto_scale_lr
     train(cfg)

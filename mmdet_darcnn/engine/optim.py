@@ -8,6 +8,8 @@ from mmengine.optim import OptimWrapper
 from torch import Tensor
 from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
+from mmdet_darcnn.compat.fused import in_memory_order
+
 
 @OPTIM_WRAPPERS.register_module()
 class GuardedOptimWrapper(OptimWrapper):
@@ -39,6 +41,7 @@ class GuardedOptimWrapper(OptimWrapper):
                 for parameter in parameters:
                     optimizer.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
             optimizer.found_inf = (~self.grad_norm.isfinite()).float()  # how torch's GradScaler asks for a skip
-            optimizer.step(**kwargs)
+            with in_memory_order(parameters, optimizer.state):
+                optimizer.step(**kwargs)
         elif self.grad_norm.isfinite():
             optimizer.step(**kwargs)

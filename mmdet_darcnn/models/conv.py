@@ -17,7 +17,7 @@ X86_SIMD = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 
 @MODELS.register_module()
 class FoldedConv2d(nn.Conv2d):
-    """`nn.Conv2d` with the same weights and results, for any `conv_cfg`. Prefers channels-last input."""
+    """`nn.Conv2d` with the same weights and results, for any `conv_cfg`. Computes in its input's type."""
 
     padding: Any
 
@@ -40,13 +40,16 @@ class FoldedConv2d(nn.Conv2d):
             return self._conv_forward(x, *self._folded(norm))
         device = x.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else x.dtype
-        kernel = self._kernel(x) if X86_SIMD and device == "cpu" and dtype == torch.float32 else "direct"
+        kernel = self._kernel(x, dtype) if X86_SIMD and device == "cpu" else "direct"
         if self.training or torch.is_grad_enabled():
+            if norm is not None and x.numel() < self.weight[0].numel() * self.in_channels:
+                return norm(self.forward(x))  # with few positions, the output is cheaper to scale than the weights
             weight, bias = self._folded(norm)
+            weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
             if kernel == "winograd":
                 return winograd.conv3x3(x, weight, bias)
             if kernel == "patches":
-                return patch_conv.conv2d(x, weight, bias, self.stride, self.padding)
+                return patch_conv.conv2d(x.to(dtype), weight, bias, self.stride, self.padding)
         else:
             weight, bias = self._prepare(norm, kernel, dtype)
             if kernel == "winograd":
@@ -56,9 +59,11 @@ class FoldedConv2d(nn.Conv2d):
             return F.linear(rows, weight.flatten(1), bias).permute(0, 3, 1, 2)
         return self._conv_forward(x, weight, bias)
 
-    def _kernel(self, x: Tensor) -> str:
+    def _kernel(self, x: Tensor, dtype: torch.dtype) -> str:
         if self.groups != 1 or self.padding_mode != "zeros" or self.dilation != (1, 1) or isinstance(self.padding, str):
             return "direct"
+        if dtype != torch.float32:  # oneDNN is near the peak in bf16, unless positions are fewer than channels
+            return "patches" if x.numel() < self.in_channels**2 else "direct"
         if self.kernel_size == (1, 1) and self.padding == (0, 0):
             return "matrix"  # oneDNN's channels-last weight gradient is far slower than a matrix product
         plain = self.kernel_size == (3, 3) and self.stride == self.padding == (1, 1)

@@ -11,7 +11,7 @@ from mmengine.config import ConfigDict
 from torch import Tensor
 
 from mmdet_darcnn.errors import InputError
-from mmdet_darcnn.ops.precision import PRECISIONS, uses_bf16
+from mmdet_darcnn.ops.precision import checked_precision, uses_bf16
 from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.structures.batch import Targets, image_sizes
 
@@ -59,9 +59,7 @@ class DoubleAnchorRCNN(BaseDetector):
         compile_trunk: dict | None = None,
     ) -> None:
         super().__init__(data_preprocessor=data_preprocessor)
-        if precision not in PRECISIONS:
-            raise ValueError(f"precision must be one of {PRECISIONS}, got {precision!r}")
-        self.precision = precision
+        self.precision = checked_precision(precision)
         self.train_cfg, self.test_cfg = ConfigDict(train_cfg or {}), ConfigDict(test_cfg)
         _refuse_unread(self.train_cfg, _TRAIN_KEYS, "train_cfg")
         _refuse_unread(self.test_cfg, _TEST_KEYS, "test_cfg")

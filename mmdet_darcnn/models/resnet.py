@@ -7,6 +7,7 @@ from mmdet.models.backbones.resnet import BasicBlock, ResNet
 from mmdet.registry import MODELS
 from torch import Tensor
 
+from mmdet_darcnn.ops.precision import checked_precision, uses_bf16
 from mmdet_darcnn.weights.loading import load_state, read_pretrained
 
 
@@ -15,6 +16,8 @@ class FoldedResNet(ResNet):
     """Same parameters and results as `ResNet`, channels-last.
 
     A `Pretrained` `init_cfg` names a Hugging Face repository or a local file, which must fit exactly.
+    `precision` is for stock detectors, which have no such option. With bf16, the neck and the RPN must be of
+    `FoldedConv2d`, which follows its input's type.
     """
 
     def __init__(
@@ -25,6 +28,7 @@ class FoldedResNet(ResNet):
         frozen_stages: int = -1,
         norm_cfg: dict | None = None,
         norm_eval: bool = True,
+        precision: str = "fp32",
         init_cfg: dict | None = None,
     ) -> None:
         super().__init__(
@@ -36,6 +40,7 @@ class FoldedResNet(ResNet):
             norm_eval=norm_eval,
             init_cfg=init_cfg,
         )
+        self.precision = checked_precision(precision)
 
     def init_weights(self) -> None:
         if isinstance(self.init_cfg, dict) and self.init_cfg["type"] == "Pretrained":
@@ -46,6 +51,8 @@ class FoldedResNet(ResNet):
             super().init_weights()
 
     def forward(self, x: Tensor) -> tuple[Tensor, ...]:
+        if uses_bf16(self.precision, x.device):
+            x = x.bfloat16()
         x = self.conv1(x.contiguous(memory_format=torch.channels_last), self.norm1)
         x = self.maxpool(x).relu_()  # the two commute, and the pooled map is a quarter of the size
         stages = []

@@ -7,6 +7,12 @@ import torch
 PRECISIONS = ("auto", "bf16", "fp32")
 
 
+def checked_precision(precision: str) -> str:
+    if precision not in PRECISIONS:
+        raise ValueError(f"precision must be one of {PRECISIONS}, got {precision!r}")
+    return precision
+
+
 @cache
 def has_native_bf16(device: torch.device) -> bool:
     """Emulated bf16 is slower than fp32, so mere support does not count."""

@@ -8,8 +8,9 @@ from functools import cached_property
 from itertools import accumulate
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
+
+from mmdet_darcnn.ops.rows import sum_rows
 
 
 class Pyramid:
@@ -28,9 +29,7 @@ class Pyramid:
     @cached_property
     def table(self) -> Tensor:
         """(B * positions, C)."""
-        table = torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in self.maps], 1).flatten(0, 1)
-        # A row's gradient sums thousands of small terms, which bf16 would lose.
-        return table.float() if table.requires_grad else table
+        return torch.cat([level.permute(0, 2, 3, 1).flatten(1, 2) for level in self.maps], 1).flatten(0, 1)
 
     def patches(self, positions: Tensor, levels: Tensor) -> Tensor:
         """The zero-padded 3x3 neighbourhoods of (B, K) positions on their `levels`: (B, K, 9 * C)."""
@@ -41,7 +40,7 @@ class Pyramid:
         inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
         image = torch.arange(len(positions), device=positions.device).view(-1, 1, 1, 1)
         rows = (image * self.positions + first + y * width + x) * inside
-        return (F.embedding(rows, self.table) * inside[..., None]).flatten(2)
+        return sum_rows(self.table, rows.view(-1, 1), inside.view(-1, 1)).view(*positions.shape, -1)
 
     def roi_align(self, boxes: Tensor, images: Tensor, levels: Tensor, size: int, samples: int) -> Tensor:
         """torchvision's aligned RoIAlign of (R, 4) boxes, each from its image and level: (R, size, size, C).
@@ -56,13 +55,7 @@ class Pyramid:
         rows = starts[:, :, None, :, None] + x[:, None, :, None, :]  # (R, size, size, taps, taps)
         weights = y_weight[:, :, None, :, None] * x_weight[:, None, :, None, :]
         taps = (2 * samples) ** 2
-        with torch.autocast(boxes.device.type, enabled=False):
-            pooled = F.embedding_bag(
-                rows.view(-1, taps),
-                self.table,
-                per_sample_weights=weights.view(-1, taps).to(self.table.dtype),
-                mode="sum",
-            )
+        pooled = sum_rows(self.table, rows.view(-1, taps), weights.view(-1, taps))
         return pooled.view(-1, size, size, self.table.shape[1])
 
 

@@ -40,7 +40,7 @@ def test_each_kernel_equals_a_plain_convolution_and_batch_norm(settings, shape, 
     plain = nn.Sequential(nn.Conv2d(shape[1], 24, **settings), copy.deepcopy(norm))
     plain[0].load_state_dict(conv.state_dict())
     x = torch.randn(shape).contiguous(memory_format=torch.channels_last).requires_grad_()
-    assert conv._kernel(x) == kernel
+    assert conv._kernel(x, torch.float32) == kernel
     ours, theirs = conv(x, norm), plain.double()(x.double())
     assert_alike(ours, theirs)
     upstream = torch.randn_like(ours)

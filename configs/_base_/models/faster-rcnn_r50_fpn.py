@@ -1,11 +1,12 @@
-# mmdet's Faster R-CNN with Double Anchor R-CNN's anchors, sampling, box loss and ignore rule.
+# mmdet's Faster R-CNN with Double Anchor R-CNN's anchors, sampling, box loss, ignore rule and precision.
 _base_ = "r50_fpn.py"
 
 _proposals = dict(nms=dict(type="nms"), min_bbox_size=0)
 model = dict(
     type="FasterRCNN",
+    backbone=dict(precision="auto"),
     rpn_head=dict(
-        type="RPNHead",
+        type="FoldedRPNHead",
         anchor_generator=dict(type="AnchorGenerator", scales=[8], ratios=[0.5, 1.0, 2.0], strides=[4, 8, 16, 32, 64]),
         loss_bbox=dict(type="SmoothL1Loss", beta=1 / 9),
     ),
