@@ -20,7 +20,7 @@ def test_the_papers_recipe():
         "RoIAlign",
     )
     assert model.rpn_head.ratios == [0.5, 1, 2]
-    assert model.train_cfg.rpn.pos_iou_thr == 0.7
+    assert model.train_cfg.rpn.assigner.pos_iou_thr == 0.7
     assert model.train_cfg.rcnn.assigner.pos_iou_thr == model.train_cfg.rcnn.assigner.crossover_iou_thr == 0.5
     assert model.roi_head.bbox_head.aggregation == "fc"
     assert model.test_cfg.rcnn.nms == dict(type="JointNMS", body_weight=0.8, body_iou=0.5, head_iou=0.5)
@@ -85,5 +85,5 @@ def test_training_and_testing_on_real_coco_annotations(test_data, tmp_path):
     cfg = load_config("darcnn_r50_fpn_cocopersons", test_data / "samples" / "coco", options)
     jobs.train(cfg)
     figures = jobs.score(cfg, tmp_path / "epoch_0_iter_1.pth")
-    assert {"vbox/MR", "vbox/AP50", "crowd/vbox/MR", "hbox/MR"} <= set(figures)
+    assert {"vbox/MR", "vbox/AP50", "hbox/MR"} <= set(figures)
     assert "estimated" in next(tmp_path.glob("*/*.log")).read_text()

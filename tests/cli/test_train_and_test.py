@@ -99,9 +99,11 @@ def test_train_arguments_reach_the_config(monkeypatch, arguments, expected):
     assert cfg.val_dataloader.dataset.data_root == "there"
 
 
-def test_amp_is_refused_for_a_baseline(capsys):
-    assert main(["train", "faster-rcnn-body_r50_fpn_crowdhuman", "--amp"]) == 1
-    assert "trains in fp32" in capsys.readouterr().err
+def test_amp_reaches_a_baselines_backbone(monkeypatch):
+    given = []
+    monkeypatch.setattr(jobs, "train", given.append)
+    assert main(["train", "faster-rcnn-body_r50_fpn_crowdhuman", "--amp"]) == 0
+    assert given[0].model.backbone.precision == "bf16"
 
 
 def test_mmdets_own_api_gives_the_same_pairs(crowd, trained, tmp_path):
