@@ -6,10 +6,11 @@ from mmdet_darcnn.compat.opencv import explain_missing_libraries
 
 MODULES = (
     "ablation.metric",
+    "baselines.heads",
     "baselines.parts",
     "baselines.repulsion",
     "baselines.roi_pool",
-    "baselines.rpn_head",
+    "datasets.batches",
     "datasets.dataset",
     "datasets.transforms",
     "engine.checkpoint_hook",

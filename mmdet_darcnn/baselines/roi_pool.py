@@ -19,5 +19,5 @@ class RoIPoolExtractor(SingleRoIExtractor):
         return nn.ModuleList(RoIPool((layer_cfg["output_size"],) * 2, 1 / stride) for stride in featmap_strides)
 
     def forward(self, feats: Sequence[Tensor], rois: Tensor) -> Tensor:
-        """In fp32, since mmdet casts the boxes to the features' type."""
-        return super().forward([level.float() for level in feats], rois)
+        """Pooled in fp32, since mmdet casts the boxes to the features' type."""
+        return super().forward([level.float() for level in feats], rois).to(feats[0].dtype)

@@ -16,8 +16,8 @@ class FoldedResNet(ResNet):
     """Same parameters and results as `ResNet`, channels-last.
 
     A `Pretrained` `init_cfg` names a Hugging Face repository or a local file, which must fit exactly.
-    `precision` is for stock detectors, which have no such option. With bf16, the neck and the RPN must be of
-    `FoldedConv2d`, which follows its input's type.
+    `precision` is for stock detectors, which have no such option. With bf16, the later layers must follow their
+    input's type, as `FoldedConv2d` and the baselines' heads do.
     """
 
     def __init__(

@@ -41,7 +41,6 @@ class PyramidRoIExtractor(BaseModule):
         return pyramid.roi_align(boxes, images, levels, self.size, self.samples)
 
     def forward(self, feats: Sequence[Tensor], rois: Tensor) -> Tensor:
-        """mmdet's interface: (R, 5) rows of image index and box give (R, C, size, size) in fp32."""
+        """mmdet's interface: (R, 5) rows of image index and box give (R, C, size, size)."""
         pyramid = Pyramid(feats, self.featmap_strides)
-        pooled = self.pool(pyramid, rois[:, 1:].float(), rois[:, 0].to(torch.int32))
-        return pooled.permute(0, 3, 1, 2).to(torch.float32, memory_format=torch.contiguous_format)
+        return self.pool(pyramid, rois[:, 1:].float(), rois[:, 0].to(torch.int32)).permute(0, 3, 1, 2)

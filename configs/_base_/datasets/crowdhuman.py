@@ -14,7 +14,7 @@ train_dataloader = dict(
     num_workers=2,
     pin_memory=True,
     sampler=dict(type="DefaultSampler", shuffle=True),
-    batch_sampler=dict(type="AspectRatioBatchSampler"),
+    batch_sampler=dict(type="LikeShapeBatchSampler"),
     dataset=dict(
         **_dataset,
         ann_file="annotation_train.odgt",

@@ -6,13 +6,13 @@ model = dict(
     type="FasterRCNN",
     backbone=dict(precision="auto"),
     rpn_head=dict(
-        type="FoldedRPNHead",
+        type="MixedPrecisionRPNHead",
         anchor_generator=dict(type="AnchorGenerator", scales=[8], ratios=[0.5, 1.0, 2.0], strides=[4, 8, 16, 32, 64]),
         loss_bbox=dict(type="SmoothL1Loss", beta=1 / 9),
     ),
     roi_head=dict(
         type="StandardRoIHead",
-        bbox_head=dict(type="Shared2FCBBoxHead", num_classes=1, loss_bbox=dict(type="SmoothL1Loss", beta=1.0)),
+        bbox_head=dict(type="MixedPrecisionBBoxHead", num_classes=1, loss_bbox=dict(type="SmoothL1Loss", beta=1.0)),
     ),
     train_cfg=dict(
         rpn=dict(
