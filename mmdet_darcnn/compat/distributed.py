@@ -28,4 +28,6 @@ def join_process_group(backend: str = "nccl", timeout: float | None = None) -> N
 
 
 def wrap_on_cpu(model: nn.Module, find_unused_parameters: bool) -> nn.Module:
-    return MMDistributedDataParallel(model, broadcast_buffers=False, find_unused_parameters=find_unused_parameters)
+    return MMDistributedDataParallel(
+        model, broadcast_buffers=False, find_unused_parameters=find_unused_parameters, gradient_as_bucket_view=True
+    )

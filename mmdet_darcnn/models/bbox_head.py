@@ -10,6 +10,7 @@ from mmdet.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
+from mmdet_darcnn.models.conv import ConvLinear
 from mmdet_darcnn.models.losses import box_losses, score_loss
 from mmdet_darcnn.ops.boxes import BODY, HEAD, decode, encode, take
 from mmdet_darcnn.ops.precision import full_precision
@@ -91,4 +92,4 @@ class PairedBBoxHead(BaseModule):
 
 
 def _tower(features: int, width: int) -> nn.Sequential:
-    return nn.Sequential(nn.Linear(features, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
+    return nn.Sequential(ConvLinear(features, width), nn.ReLU(), ConvLinear(width, width), nn.ReLU())

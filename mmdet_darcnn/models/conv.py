@@ -13,6 +13,8 @@ from mmdet_darcnn.ops import patch_conv, winograd
 MIN_CHANNELS = 64
 WINOGRAD_POSITIONS = 768
 X86_SIMD = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+# On AMD, torch's matrix products (MKL) do not use AVX-512, and so run at half the rate of its convolutions (oneDNN).
+AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 @MODELS.register_module()
@@ -64,12 +66,15 @@ class FoldedConv2d(nn.Conv2d):
             return "direct"
         if dtype != torch.float32:  # oneDNN is near the peak in bf16, unless positions are fewer than channels
             return "patches" if x.numel() < self.in_channels**2 else "direct"
-        if self.kernel_size == (1, 1) and self.padding == (0, 0):
-            return "matrix"  # oneDNN's channels-last weight gradient is far slower than a matrix product
         plain = self.kernel_size == (3, 3) and self.stride == self.padding == (1, 1)
+        tiled = plain and x.numel() >= WINOGRAD_POSITIONS * self.in_channels
+        if AVX512:
+            return "winograd" if tiled and self.in_channels >= 2 * MIN_CHANNELS else "direct"
+        if self.kernel_size == (1, 1) and self.padding == (0, 0):
+            return "matrix"  # with AVX2, oneDNN's channels-last weight gradient is far slower than a matrix product
         if self.in_channels < MIN_CHANNELS:
             return "direct"
-        return "winograd" if plain and x.numel() >= WINOGRAD_POSITIONS * self.in_channels else "patches"
+        return "winograd" if tiled else "patches"
 
     def _folded(self, norm: Any) -> tuple[Tensor, Tensor | None]:
         if norm is None:
@@ -90,3 +95,13 @@ class FoldedConv2d(nn.Conv2d):
                 weight = weight.to(dtype, memory_format=torch.channels_last)
             self._prepared = (key, weight, None if bias is None else bias.to(dtype))
         return self._prepared[1:]
+
+
+class ConvLinear(nn.Linear):
+    """`nn.Linear` for (N, C) input, run as a 1x1 convolution where that is faster."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if AVX512 and x.is_cpu and x.dtype == torch.float32 and len(x) and not torch.jit.is_tracing():
+            image = x[None, :, None].permute(0, 3, 1, 2)
+            return F.conv2d(image, self.weight[..., None, None], self.bias).permute(0, 2, 3, 1).flatten(0, 2)
+        return super().forward(x)

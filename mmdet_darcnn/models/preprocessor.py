@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import torch
 from mmdet.models.data_preprocessors import DetDataPreprocessor
 from mmdet.registry import MODELS
 
@@ -16,5 +17,6 @@ class SyncFreePreprocessor(DetDataPreprocessor):
 
     def forward(self, data: dict, training: bool = False) -> dict:
         if self.bgr_to_rgb:
-            data = {**data, "inputs": [image.flip(0) for image in self.cast_data(data["inputs"])]}
+            # Stacking also makes each channel contiguous, which is faster to normalise.
+            data = {**data, "inputs": [torch.stack(image.unbind()[::-1]) for image in self.cast_data(data["inputs"])]}
         return super().forward(data, training)

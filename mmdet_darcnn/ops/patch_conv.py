@@ -1,6 +1,6 @@
 """A convolution whose weight gradient is one matrix product, for x86 CPUs.
 
-In fp32, oneDNN's channels-last weight gradient takes up to nine times as long as its forward pass.
+In fp32 with AVX2, oneDNN's channels-last weight gradient takes up to nine times as long as its forward pass.
 """
 
 from typing import Any

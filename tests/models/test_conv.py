@@ -5,7 +5,7 @@ import torch
 from torch import nn
 from torch.testing import assert_close
 
-from mmdet_darcnn.models.conv import FoldedConv2d
+from mmdet_darcnn.models.conv import ConvLinear, FoldedConv2d
 from tests.tiny import build
 
 
@@ -34,7 +34,8 @@ def assert_alike(ours, theirs):
         (dict(kernel_size=3, padding=2, dilation=2), (1, 64, 30, 30), "direct"),
     ],
 )
-def test_each_kernel_equals_a_plain_convolution_and_batch_norm(settings, shape, kernel):
+def test_each_kernel_equals_a_plain_convolution_and_batch_norm(settings, shape, kernel, monkeypatch):
+    monkeypatch.setattr("mmdet_darcnn.models.conv.AVX512", False)
     torch.manual_seed(0)
     conv, norm = FoldedConv2d(shape[1], 24, **settings), used_norm(24)
     plain = nn.Sequential(nn.Conv2d(shape[1], 24, **settings), copy.deepcopy(norm))
@@ -81,3 +82,20 @@ def test_the_backbone_equals_mmdets_resnet(depth, norm_eval):
         model.train()
     for found, wanted in zip(ours(x), theirs(x), strict=True):
         assert_alike(found, wanted.double())
+
+
+@pytest.mark.parametrize("channels", [16, 128], ids=["many positions", "fewer positions than channels"])
+def test_bf16_input_gives_the_results_and_gradients_of_fp32(channels):
+    conv, norm = FoldedConv2d(channels, channels, 3, padding=1), used_norm(channels)
+    x = torch.randn(1, channels, 6, 7).contiguous(memory_format=torch.channels_last).requires_grad_()
+    found, expected = conv(x.bfloat16(), norm), norm(nn.Conv2d.forward(conv, x))
+    assert found.dtype == torch.bfloat16
+    grad, leaves = torch.randn_like(expected), (x, conv.weight, norm.weight)
+    ours, plain = ((out, *torch.autograd.grad(out, leaves, grad)) for out in (found.float(), expected))
+    assert all((a - b).norm() < 0.02 * b.norm() for a, b in zip(ours, plain, strict=True))
+
+
+def test_a_linear_layer_as_a_convolution(monkeypatch):
+    monkeypatch.setattr("mmdet_darcnn.models.conv.AVX512", True)
+    layer, x = ConvLinear(12, 5), torch.randn(7, 12)
+    torch.testing.assert_close(layer(x), x @ layer.weight.T + layer.bias)
