@@ -39,6 +39,8 @@ def apply_options(cfg: Config, options: dict[str, Any]) -> None:
         for split in ("train", "val", "test"):
             for dataset in _datasets(cfg.get(f"{split}_dataloader")):
                 dataset.data_root = str(options["data_root"])
+    if "precision" in cfg.get("model", {}).get("backbone", {}):  # a baseline: mmdet's detectors have no such option
+        options = {key.replace("model.precision", "model.backbone.precision"): each for key, each in options.items()}
     try:
         cfg.merge_from_dict(options)
     except (KeyError, TypeError) as error:

@@ -18,8 +18,9 @@ from mmdet_darcnn.ablation.recipe import apply_small_recipe
 from mmdet_darcnn.config import apply_options, load_config
 from mmdet_darcnn.errors import InputError
 
-_TRAINING_KEYS = ("train_dataloader", "train_cfg", "optim_wrapper", "param_scheduler", "auto_scale_lr")
-_TRAINING_EXTRAS = ("randomness", "custom_hooks", "load_from")
+# Any other key of a config, and any other hook, may change the weights.
+_NOT_TRAINING = ("_", "val_", "test_", "log_", "visualizer", "work_dir")
+_NOT_TRAINING_HOOKS = ("logger", "checkpoint")
 
 
 @dataclass
@@ -77,11 +78,12 @@ def make_plan(
             if name in required:
                 raise InputError(f"{missing[0]}: no such annotation file; data/README.md gives each layout")
             continue
-        model = cfg.model.to_dict()
-        testing = model.pop("test_cfg")
-        recipe = [cfg.get(key) for key in (*_TRAINING_KEYS, *_TRAINING_EXTRAS)]
-        trained = _digest(model, recipe, processes, contents(files[0]))
-        tested = _digest(trained, testing, cfg.test_dataloader, contents(files[1]))
+        recipe = {key: value for key, value in cfg.to_dict().items() if not key.startswith(_NOT_TRAINING)}
+        for hook in _NOT_TRAINING_HOOKS:
+            recipe["default_hooks"].pop(hook, None)
+        testing = [recipe["model"].pop("test_cfg"), cfg.test_cfg, cfg.test_dataloader]
+        trained = _digest(recipe, processes, contents(files[0]))
+        tested = _digest(trained, testing, contents(files[1]))
         training = trainings.setdefault(trained, Training(cfg, out / "trainings" / trained))
         training.results[name] = Result(cfg, out / "predictions" / f"{name}-{tested}.odgt")
     return list(trainings.values())

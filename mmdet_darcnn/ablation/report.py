@@ -9,6 +9,7 @@ from typing import Any
 from mmdet_darcnn.ablation.plan import Result, annotation_file
 from mmdet_darcnn.ablation.tables import TABLES, Row, Table, configs_of
 from mmdet_darcnn.evaluation import Curve, Evaluation, crowded_images, miss_rate_difference, plot_miss_rates
+from mmdet_darcnn.evaluation.bootstrap import fppi_difference
 from mmdet_darcnn.files import atomic_write, write_json
 from mmdet_darcnn.formats.ground_truth import read_ground_truth
 from mmdet_darcnn.formats.predictions import read_predictions
@@ -64,34 +65,39 @@ _LEGEND = (
 )
 
 
+def _has_interval(key: str) -> bool:
+    return key.endswith("/MR") or "/FPPI@" in key
+
+
 def _row(row: Row, table: Table, scores: Scores) -> dict[str, Any]:
     cells = {}
     for index, key in enumerate(table.columns):
         paper = row.paper[index] if index < len(row.paper) else None
         cells[key] = cell = dict[str, Any](config=row.config_for(key), ours=scores.figure(row, key), paper=paper)
-        if key.endswith("/MR") and row.baseline is not None:
+        if _has_interval(key) and row.baseline is not None:
             before, after = scores.curve(row.baseline, key), scores.curve(row, key)
             if before is not None and after is not None:
-                cell["less_baseline"] = asdict(miss_rate_difference(before, after))
+                recall = key.partition("@")[2]
+                gap = fppi_difference(before, after, float(recall)) if recall else miss_rate_difference(before, after)
+                if gap is not None:
+                    cell["less_baseline"] = asdict(gap)
     return dict(label=row.label, figures=cells)
 
 
 def _markdown(table: Table, rows: list[dict[str, Any]]) -> str:
     header = [""]
     for key in table.columns:
-        header += [f"ours {key}", *(["less baseline"] if key.endswith("/MR") else []), f"paper {key}"]
+        header += [f"ours {key}", *(["less baseline"] if _has_interval(key) else []), f"paper {key}"]
     lines = [header, ["---"] * len(header)]
     for row in rows:
         line = [row["label"]]
         for key, cell in row["figures"].items():
             digits = 4 if "FPPI" in key else 2
             ours, paper = ("-" if cell[who] is None else f"{cell[who]:.{digits}f}" for who in ("ours", "paper"))
-            gap = (
-                "{value:+.2f} ({low:+.2f} to {high:+.2f})".format(**cell["less_baseline"])
-                if "less_baseline" in cell
-                else "-"
-            )
-            line += [ours, *([gap] if key.endswith("/MR") else []), paper]
+            gap = "-"
+            if "less_baseline" in cell:
+                gap = "{value:+.{n}f} ({low:+.{n}f} to {high:+.{n}f})".format(**cell["less_baseline"], n=digits)
+            line += [ours, *([gap] if _has_interval(key) else []), paper]
         lines.append(line)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 

@@ -1,12 +1,13 @@
-"""mmdet's two heads at the precision that ours have: hidden layers follow the features, outputs are fp32."""
+"""mmdet's two heads for bf16 features. As in ours, boxes, losses and the final scores are computed in fp32."""
 
-import torch
+import torch.nn.functional as F
 from mmdet.models.dense_heads import RPNHead
 from mmdet.models.roi_heads import Shared2FCBBoxHead
 from mmdet.registry import MODELS
 from torch import Tensor
 
 from mmdet_darcnn.models.conv import FoldedConv2d
+from mmdet_darcnn.ops.precision import full_precision
 from mmdet_darcnn.ops.sparse_gradient import with_sparse_gradient
 
 
@@ -33,7 +34,7 @@ class MixedPrecisionBBoxHead(Shared2FCBBoxHead):
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
         x = x.flatten(1)
-        with torch.autocast(x.device.type, torch.bfloat16, enabled=x.dtype == torch.bfloat16):
-            for layer in self.shared_fcs:
-                x = layer(x).relu()
-        return self.fc_cls(x.float()), self.fc_reg(x.float())
+        for layer in self.shared_fcs:
+            x = F.linear(x, layer.weight.to(x.dtype), layer.bias.to(x.dtype)).relu()
+        with full_precision(x.device):
+            return self.fc_cls(x.float()), self.fc_reg(x.float())

@@ -24,6 +24,7 @@ from mmdet_darcnn.compat.allocator import keep_freed_memory
 from mmdet_darcnn.config import load_config
 from mmdet_darcnn.hardware import describe_device
 from mmdet_darcnn.ops.precision import has_native_bf16
+from mmdet_darcnn.structures.batch import Targets
 
 STOCK_CONFIGS = {
     "stock": "faster_rcnn/faster-rcnn_r50_fpn_1x_coco.py",
@@ -63,6 +64,10 @@ class Contender:
         if name in STOCK_CONFIGS:  # `PackDetInputs` makes images channels-first
             for batch in self.batches.values():
                 batch["inputs"] = [image.contiguous() for image in batch["inputs"]]
+        else:  # as a training does, so that proposed bodies have a body's size and overlap as bodies do
+            people = self.batches[PEOPLE["train"]]["data_samples"]
+            self.model.rpn_head.fit_delta_means(Targets.from_samples(people).pairs.flatten(0, 1))
+        self.pinned = self.device.type == "cuda" and cfg.train_dataloader.get("pin_memory", False)
 
     def about(self) -> dict[str, Any]:
         return dict(
@@ -80,6 +85,8 @@ class Contender:
     def seconds(self, work: str) -> float:
         """One whole `test_step` or `train_step`, from the loader's batch on."""
         batch = copy.deepcopy(self.batches[PEOPLE[work]])
+        if self.pinned:
+            batch["inputs"] = [image.pin_memory() for image in batch["inputs"]]
         if self.model.training != (work != "predict"):
             self.model.train(work != "predict")
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.autocast):

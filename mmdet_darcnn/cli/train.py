@@ -24,16 +24,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from mmdet_darcnn.config import apply_options
     from mmdet_darcnn.engine.jobs import train
 
     cfg = config_from(args)
     if args.resume is not None:
         cfg.update(resume=True, resume_from=None if args.resume == "auto" else args.resume)
     if args.amp:
-        owner = cfg.model if "precision" in cfg.model else cfg.model.backbone
-        if "precision" not in owner:
+        if "precision" not in {*cfg.model, *cfg.model.backbone}:
             raise InputError(f"--amp needs a model or backbone with a `precision`; {args.config} has neither")
-        owner.precision = "bf16"
+        apply_options(cfg, {"model.precision": "bf16"})
     if args.auto_scale_lr is not None:
         cfg.auto_scale_lr.enable = args.auto_scale_lr
     train(cfg)

@@ -112,7 +112,7 @@ class ResumableTrainLoop(EpochBasedTrainLoop):
                 batch_sampler=list(template.batch_sampler)[first:][: self._max_iters - self._iter],
                 num_workers=template.num_workers,
                 collate_fn=template.collate_fn,
-                pin_memory=template.pin_memory and torch.cuda.is_available(),
+                pin_memory=template.pin_memory,
                 prefetch_factor=template.prefetch_factor,
                 worker_init_fn=_outlive_sigterm,
             )

@@ -42,6 +42,12 @@ class DoubleAnchorRunner(Runner):
             return wrap_on_cpu(model, self.cfg.get("find_unused_parameters", False))
         return super().wrap_model(model_wrapper_cfg, model)
 
+    @staticmethod
+    def build_dataloader(dataloader: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(dataloader, dict) and not torch.cuda.is_available():
+            dataloader = dict(dataloader, pin_memory=False)  # torch would warn that there is no GPU
+        return Runner.build_dataloader(dataloader, *args, **kwargs)
+
     def _log_env(self, env_cfg: dict) -> None:
         """One line: mmengine's report runs compilers, and repeats the whole config."""
         self.logger.info(

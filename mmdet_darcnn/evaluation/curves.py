@@ -38,6 +38,12 @@ class Curve:
         keep = images[self.images]
         return Curve(self.hits[keep], (np.cumsum(images) - 1)[self.images[keep]], self.people[images])
 
+    def repeated(self, counts: np.ndarray) -> "Curve":
+        """The curve of a set that holds image i `counts[i]` times. Its points all name the first copy."""
+        copies = counts[self.images]
+        firsts = np.cumsum(counts) - counts
+        return Curve(self.hits.repeat(copies), firsts[self.images].repeat(copies), self.people.repeat(counts))
+
     def log_average_miss_rate(self) -> float:
         return log_average_miss_rate(self.fppi, self.recall)
 

@@ -38,16 +38,15 @@ class FoldedConv2d(nn.Conv2d):
         """`norm(conv(x))`."""
         if norm is not None and (norm.training or type(norm) is not nn.BatchNorm2d):
             return norm(self.forward(x))
-        if torch.compiler.is_compiling() or torch.jit.is_tracing():
-            return self._conv_forward(x, *self._folded(norm))
         device = x.device.type
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else x.dtype
+        if torch.compiler.is_compiling() or torch.jit.is_tracing():
+            return self._conv_forward(x, *self._folded(norm, dtype))
         kernel = self._kernel(x, dtype) if X86_SIMD and device == "cpu" else "direct"
         if self.training or torch.is_grad_enabled():
             if norm is not None and x.numel() < self.weight[0].numel() * self.in_channels:
                 return norm(self.forward(x))  # with few positions, the output is cheaper to scale than the weights
-            weight, bias = self._folded(norm)
-            weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
+            weight, bias = self._folded(norm, dtype)
             if kernel == "winograd":
                 return winograd.conv3x3(x, weight, bias)
             if kernel == "patches":
@@ -76,24 +75,24 @@ class FoldedConv2d(nn.Conv2d):
             return "direct"
         return "winograd" if tiled else "patches"
 
-    def _folded(self, norm: Any) -> tuple[Tensor, Tensor | None]:
+    def _folded(self, norm: Any, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
         if norm is None:
-            return self.weight, self.bias
+            return self.weight.to(dtype), None if self.bias is None else self.bias.to(dtype)
         scale = norm.weight * (norm.running_var + norm.eps).rsqrt()
         centre = norm.running_mean if self.bias is None else norm.running_mean - self.bias
-        return self.weight * scale.view(-1, 1, 1, 1), norm.bias - centre * scale
+        return (self.weight * scale.view(-1, 1, 1, 1)).to(dtype), (norm.bias - centre * scale).to(dtype)
 
     def _prepare(self, norm: nn.Module | None, kernel: str, dtype: torch.dtype) -> tuple[Tensor, Tensor | None]:
         """The weights as `kernel` wants them, kept until they change."""
         sources = [*self.parameters(), *([*norm.parameters(), *norm.buffers()] if norm is not None else [])]
         key = (kernel, dtype, *((t.data_ptr(), 0 if t.is_inference() else t._version) for t in sources))
         if self._prepared is None or self._prepared[0] != key:
-            weight, bias = self._folded(norm)
+            weight, bias = self._folded(norm, dtype)
             if kernel == "winograd":
                 weight = winograd.transform_filters(weight)
             else:
-                weight = weight.to(dtype, memory_format=torch.channels_last)
-            self._prepared = (key, weight, None if bias is None else bias.to(dtype))
+                weight = weight.contiguous(memory_format=torch.channels_last)
+            self._prepared = (key, weight, bias)
         return self._prepared[1:]
 
 

@@ -59,6 +59,8 @@ class DoubleAnchorRCNN(BaseDetector):
         compile_trunk: dict | None = None,
     ) -> None:
         super().__init__(data_preprocessor=data_preprocessor)
+        if "precision" in backbone:
+            raise InputError("model.backbone.precision is not an option of this model; set model.precision")
         self.precision = checked_precision(precision)
         self.train_cfg, self.test_cfg = ConfigDict(train_cfg or {}), ConfigDict(test_cfg)
         _refuse_unread(self.train_cfg, _TRAIN_KEYS, "train_cfg")

@@ -48,6 +48,7 @@ def test_a_change_never_finds_an_old_result(crowd, tmp_path):
     retested = places(root, tmp_path, **{"model.test_cfg.rcnn.score_thr": 0.2})
     assert (retested[0] == folder, retested[1] == path) == (True, False)
     changed = [places(root, tmp_path, **{"randomness.seed": 1}), places(root, tmp_path, processes=2)]
+    changed.append(places(root, tmp_path, **{"default_hooks.delta_means": None}))
     (root / "annotation_train.odgt").write_text((root / "annotation_val.odgt").read_text())
     assert not {folder, path} & {each for both in (*changed, places(root, tmp_path)) for each in both}
 

@@ -3,7 +3,8 @@ import torch
 from torch.testing import assert_close
 
 from mmdet_darcnn.config import load_config
-from tests.tiny import SHRINK, build, losses_of, tiny_batch
+from mmdet_darcnn.errors import InputError
+from tests.tiny import SHRINK, build, losses_of, tiny_batch, tiny_model
 
 
 def baseline(**options):
@@ -36,6 +37,12 @@ def test_bf16_features_give_fp32_boxes_and_scores():
         found = model.test_step(tiny_batch())[0].pred_instances
     assert found.bboxes.dtype == found.scores.dtype == torch.float32
     assert (found.scores != found.scores.bfloat16()).any()
+
+
+def test_one_option_sets_the_precision_of_our_model_and_of_a_baseline():
+    assert baseline(**{"model.precision": "bf16"}).backbone.precision == "bf16"
+    with pytest.raises(InputError, match=r"set model\.precision"):
+        tiny_model(**{"model.backbone.precision": "fp32"})
 
 
 def test_a_second_convolution_is_refused():

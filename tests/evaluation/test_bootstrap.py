@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from mmdet_darcnn.evaluation import Curve, miss_rate_difference
+from mmdet_darcnn.evaluation.bootstrap import fppi_difference
 
 
 def random_curve(seed, people, false_positives):
@@ -39,6 +40,16 @@ def test_equals_scoring_each_draw_in_full(images, false_positives):
 def test_draws_are_paired_and_never_empty():
     curve = random_curve(0, np.array([0, 0, 0, 4, 9]), 6)
     assert str(miss_rate_difference(curve, curve, resamples=50)) == "+0.00 (95% interval +0.00 to +0.00)"
+
+
+def test_fppi_difference_by_hand():
+    """Each of two images has one person. The second detector puts a false positive first, in image 0."""
+    first = Curve(np.array([True, True]), np.array([0, 1]), np.array([1, 1]))
+    second = Curve(np.array([False, True, True]), np.array([0, 0, 1]), first.people)
+    gap = fppi_difference(first, second, 0.5, resamples=200)
+    assert (gap.value, gap.low, gap.high) == (0.5, 0, 1)  # image 0 is drawn once, never or twice
+    blind_to_image_1 = Curve(np.array([True]), np.array([0]), first.people)
+    assert fppi_difference(first, blind_to_image_1, 0.5, resamples=200) is None
 
 
 def test_curves_of_different_annotations_are_refused():
