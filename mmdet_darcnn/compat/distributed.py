@@ -4,6 +4,7 @@ mmengine's launcher calls `torch.cuda.set_device`, and its DDP wrapper always pa
 """
 
 import os
+import warnings
 from datetime import timedelta
 
 import torch
@@ -16,6 +17,8 @@ from mmdet_darcnn.errors import InputError
 
 def join_process_group(backend: str = "nccl", timeout: float | None = None) -> None:
     """Join the group that torchrun describes in the environment: `backend` on GPUs, gloo without."""
+    # DDP compares even the strides of a 1x1 filter's sides, which mean nothing.
+    warnings.filterwarnings("ignore", r"Grad strides do not match(?s:.*), 1, 1\], strides")
     patience = None if timeout is None else timedelta(seconds=timeout)
     if not torch.cuda.is_available():
         dist.init_process_group("gloo", timeout=patience)
