@@ -5,12 +5,22 @@ Importing this package loads no torch, but makes `mmdet` importable without comp
 """
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from mmdet_darcnn.compat import mmcv_ext
 
+if TYPE_CHECKING:
+    from mmdet_darcnn.inference.detector import Detector as Detector
+    from mmdet_darcnn.ops.nms import joint_nms as joint_nms
+    from mmdet_darcnn.structures.detections import Detections as Detections
+
 __version__ = "0.1.0"
 
-_LAZY = {"joint_nms": "mmdet_darcnn.ops.nms"}
+_LAZY = {
+    "Detections": "mmdet_darcnn.structures.detections",
+    "Detector": "mmdet_darcnn.inference.detector",
+    "joint_nms": "mmdet_darcnn.ops.nms",
+}
 
 mmcv_ext.install()
 

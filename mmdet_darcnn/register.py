@@ -19,6 +19,7 @@ MODULES = (
     "engine.metric",
     "engine.optim",
     "engine.runner",
+    "engine.visualizer",
     "models.assigner",
     "models.bbox_head",
     "models.conv",

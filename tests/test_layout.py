@@ -14,6 +14,7 @@ LAYERS = [
     {"baselines"},
     {"engine"},
     {"ablation", "benchmark", "register"},
+    {"inference"},
     {"cli"},
     {"__main__"},
 ]

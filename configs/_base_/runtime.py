@@ -7,9 +7,10 @@ default_hooks = dict(
     checkpoint=dict(type="SafeCheckpointHook", interval=1, max_keep_ckpts=3, save_best="vbox/MR"),
     delta_means=dict(type="DeltaMeansHook"),
     divergence=dict(type="DivergenceHook"),
+    visualization=dict(type="DetVisualizationHook", draw=False),
 )
 env_cfg = dict(mp_cfg=dict(mp_start_method="fork", opencv_num_threads=0))
-visualizer = dict(type="DetLocalVisualizer", name="visualizer", vis_backends=[dict(type="LocalVisBackend")])
+visualizer = dict(type="PairVisualizer", name="visualizer", vis_backends=[dict(type="LocalVisBackend")])
 log_processor = dict(
     type="LogProcessor",
     window_size=50,

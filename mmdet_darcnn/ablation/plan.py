@@ -20,7 +20,7 @@ from mmdet_darcnn.errors import InputError
 
 # Any other key of a config, and any other hook, may change the weights.
 _NOT_TRAINING = ("_", "val_", "test_", "log_", "visualizer", "work_dir")
-_NOT_TRAINING_HOOKS = ("logger", "checkpoint")
+_NOT_TRAINING_HOOKS = ("logger", "checkpoint", "visualization")
 
 
 @dataclass

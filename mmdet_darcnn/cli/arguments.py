@@ -34,6 +34,10 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--launcher", choices=("none", "pytorch", "slurm", "mpi"), default="none")
 
 
+def add_weights_config_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--config", help="only for weights that do not describe their model, or have parts not ours")
+
+
 def config_from(args: argparse.Namespace) -> Any:
     from mmdet_darcnn.config import load_config
 

@@ -10,7 +10,7 @@ from mmdet_darcnn.compat.opencv import explain_missing_libraries
 from mmdet_darcnn.errors import InputError
 
 # Each is a module of this package with a docstring, `add_arguments(parser)` and `run(args)`.
-COMMANDS = ("demo", "train", "test", "evaluate", "data", "ablate", "benchmark")
+COMMANDS = ("demo", "predict", "train", "test", "evaluate", "data", "ablate", "benchmark", "export")
 
 
 def build_parser() -> argparse.ArgumentParser:

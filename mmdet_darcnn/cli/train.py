@@ -15,6 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="go on from the work folder's last checkpoint, or FILE",
     )
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--weights", metavar="FILE", help="fine-tune: start from these weights of the same model")
+    start.add_argument("--trunk-from", metavar="FILE", help="start from the backbone and neck of an mmdet checkpoint")
     parser.add_argument("--amp", action="store_true", help="compute in bf16 even where the hardware only emulates it")
     parser.add_argument(
         "--auto-scale-lr",
@@ -30,6 +33,10 @@ def run(args: argparse.Namespace) -> None:
     cfg = config_from(args)
     if args.resume is not None:
         cfg.update(resume=True, resume_from=None if args.resume == "auto" else args.resume)
+    if args.weights is not None:
+        cfg.load_from = args.weights
+    if args.trunk_from is not None:
+        cfg.trunk_from = args.trunk_from
     if args.amp:
         if "precision" not in {*cfg.model, *cfg.model.backbone}:
             raise InputError(f"--amp needs a model or backbone with a `precision`; {args.config} has neither")

@@ -6,7 +6,7 @@ whole file, and allowing `getattr` would allow everything.
 
 from pathlib import Path
 from typing import Any
-from zipfile import is_zipfile
+from zipfile import ZipFile, is_zipfile
 
 import torch
 
@@ -22,6 +22,11 @@ class Inert:
 
 
 def load_inertly(path: Path) -> Any:
-    foreign = torch.serialization.get_unsafe_globals_in_checkpoint(path) if is_zipfile(path) else []
+    foreign = []
+    if is_zipfile(path):
+        with ZipFile(path) as archive:  # torch never compresses, but would unpack whatever it is given
+            if sum(member.file_size for member in archive.infolist()) > 4 * path.stat().st_size:
+                raise ValueError("the archive unpacks to far more than its size")
+        foreign = torch.serialization.get_unsafe_globals_in_checkpoint(path)
     with torch.serialization.safe_globals([(Inert, name) for name in foreign]):
         return torch.load(path, map_location="cpu", weights_only=True)

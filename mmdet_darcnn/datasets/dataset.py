@@ -1,6 +1,7 @@
 """People with paired heads and bodies, from an `.odgt` or COCO-style file."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,12 +28,16 @@ class PairedPeopleDataset(BaseDataset):
 
     METAINFO = dict(classes=("person",), palette=[(220, 20, 60)])  # noqa: RUF012
 
-    def __init__(self, *, body: str = "vbox", source: str | None = None, **base_arguments: Any) -> None:
+    def __init__(
+        self, *, body: str = "vbox", source: str | None = None, pipeline: Sequence = (), **base_arguments: Any
+    ) -> None:
         if body not in BODIES:
             raise InputError(f"body must be one of {BODIES}, got {body!r}")
         self.body = body
         self.source = source
-        super().__init__(**base_arguments)
+        # mmdet's `DetInferencer` looks for its own loader in a config; ours turns and reduces images as we need.
+        steps = [dict(type="LoadPhoto") if step == dict(type="LoadImageFromFile") else step for step in pipeline]
+        super().__init__(pipeline=steps, **base_arguments)
         decode_no_larger_than_needed(self.pipeline.transforms)
         # The metric takes these from here, so that it cannot score against other annotations than were run.
         self._metainfo.update(ann_file=self.ann_file, body=body, subset=self._indices is not None)

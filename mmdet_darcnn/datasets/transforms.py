@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
-from mmcv.image import rescale_size
 from mmcv.transforms import BaseTransform, Resize
 from mmdet.registry import TRANSFORMS
 from mmdet.structures import DetDataSample
 from mmengine.structures import InstanceData
 
-from mmdet_darcnn.formats.images import image_size, read_image
+from mmdet_darcnn.formats.images import read_to_fit
 from mmdet_darcnn.ops.boxes import has_area
 from mmdet_darcnn.structures.paired_boxes import PairedBoxes
 
@@ -24,15 +23,10 @@ class LoadPhoto(BaseTransform):
 
     def transform(self, results: dict) -> dict:
         if "img" in results:
-            size = results["img"].shape[1::-1]
+            size, reduction = results["img"].shape[1::-1], 1
         else:
-            size = image_size(results["img_path"])
-            needed = None if self.next_scale is None else rescale_size(size, self.next_scale)
-            results["img"] = read_image(results["img_path"], needed)
-        height, width = results["img_shape"] = results["img"].shape[:2]
-        results["ori_shape"] = size[::-1]
-        # A reduced JPEG is exactly 1/2, 1/4 or 1/8 in scale; its sides are merely rounded up.
-        results["decode_scale"] = 1 / round(max(size) / max(width, height))
+            results["img"], size, reduction = read_to_fit(results["img_path"], self.next_scale)
+        results.update(img_shape=results["img"].shape[:2], ori_shape=size[::-1], decode_scale=1 / reduction)
         return results
 
 

@@ -1,6 +1,7 @@
 """mmengine's runner with safe checkpoints, and several processes with or without GPUs."""
 
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -10,7 +11,6 @@ from typing import Any
 
 import torch
 from mmdet.registry import RUNNERS
-from mmdet.utils import get_test_pipeline_cfg
 from mmengine.dist import all_gather_object, is_distributed, master_only
 from mmengine.runner import Runner
 from torch import nn
@@ -22,7 +22,7 @@ from mmdet_darcnn.engine.loop import Progress
 from mmdet_darcnn.engine.work_dir import resumable_checkpoints
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.hardware import describe_device
-from mmdet_darcnn.weights.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from mmdet_darcnn.weights.checkpoint import Checkpoint, describe_model, read_checkpoint, write_checkpoint
 from mmdet_darcnn.weights.loading import load_state
 
 
@@ -44,8 +44,13 @@ class DoubleAnchorRunner(Runner):
 
     @staticmethod
     def build_dataloader(dataloader: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(dataloader, dict) and not torch.cuda.is_available():
-            dataloader = dict(dataloader, pin_memory=False)  # torch would warn that there is no GPU
+        """A config's workers and pinning are for a GPU machine; a smaller one takes what it can use."""
+        if isinstance(dataloader, dict):
+            dataloader = dict(
+                dataloader,
+                num_workers=min(dataloader.get("num_workers", 0), os.cpu_count() or 1),
+                pin_memory=dataloader.get("pin_memory", False) and torch.cuda.is_available(),
+            )
         return Runner.build_dataloader(dataloader, *args, **kwargs)
 
     def _log_env(self, env_cfg: dict) -> None:
@@ -80,8 +85,17 @@ class DoubleAnchorRunner(Runner):
         return source
 
     def _init_model_weights(self) -> None:
-        if self._resume_from is None:  # which spares a resumed run the download of its backbone
-            super()._init_model_weights()
+        if self._resume_from or self._load_from:  # all weights are about to be replaced, so nothing is downloaded
+            return
+        model, trunk = bare_model(self), self.cfg.get("trunk_from")
+        if trunk:
+            model.backbone.init_cfg = None
+        super()._init_model_weights()
+        if trunk:
+            parts = nn.ModuleDict(dict(backbone=model.backbone, neck=model.neck))
+            state = read_checkpoint(trunk).state_dict
+            load_state(parts, {name: each for name, each in state.items() if name.split(".")[0] in parts}, trunk)
+            self.logger.info(f"loaded the backbone and neck of {trunk}")
 
     def load_or_resume(self) -> None:
         if self._has_loaded:
@@ -138,8 +152,7 @@ class DoubleAnchorRunner(Runner):
             seed=self.seed,
             progress=asdict(self.train_loop.progress),
             dataset_meta={key: dataset[key] for key in ("classes", "palette", "body") if key in dataset},
-            model=self.cfg.model.to_dict(),
-            test_pipeline=get_test_pipeline_cfg(self.cfg) if self.cfg.get("test_dataloader") else None,
+            **describe_model(self.cfg),
         )
         optimizer = None
         if save_optimizer:

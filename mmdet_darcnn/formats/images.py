@@ -148,6 +148,17 @@ def read_image(path: str | Path, min_size: tuple[int, int] | None = None) -> np.
     return image
 
 
+def read_to_fit(path: str | Path, fit: tuple[int, int] | None) -> tuple[np.ndarray, tuple[int, int], int]:
+    """An image that is to be shrunk until its longer and shorter sides `fit`, decoded no larger than that needs.
+
+    Gives the pixels, the full size, and by how much they are reduced: exactly 1, 2, 4 or 8.
+    """
+    width, height = size = image_size(path)
+    share = 1 if fit is None else min(max(fit) / max(size), min(fit) / min(size))
+    image = read_image(path, (round(width * share), round(height * share)))
+    return image, size, round(max(size) / max(image.shape[:2]))
+
+
 def check_frame(truth: GroundTruth, index: int, path: Path, header: Header, body: str) -> str | None:
     """Refuse an image whose boxes are provably for another frame. If that is open, give a warning's text."""
     rows = slice(truth.offsets[index], truth.offsets[index + 1])

@@ -5,7 +5,7 @@ from array import array
 from collections import Counter
 from io import TextIOWrapper
 from pathlib import Path, PurePosixPath
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import msgspec
 import numpy as np
@@ -53,14 +53,18 @@ def read_predictions(path: str | Path, truth: GroundTruth) -> Predictions:
 
 
 def write_predictions(path: str | Path, predictions: Predictions) -> None:
+    with atomic_write(path) as file:
+        append_predictions(file, predictions)
+
+
+def append_predictions(file: BinaryIO, predictions: Predictions) -> None:
     """Write one record a line. Nothing is rounded, since that would tie scores and move the figures."""
     check_finite(predictions)
-    with atomic_write(path) as file:
-        for image, name in enumerate(predictions.ids):
-            rows = slice(*predictions.offsets[image : image + 2])
-            width, height = map(int, predictions.sizes[image])
-            record = {"ID": name, "width": width, "height": height, "dtboxes": _dtboxes(predictions, rows)}
-            file.write(msgspec.json.encode(record) + b"\n")
+    for image, name in enumerate(predictions.ids):
+        rows = slice(*predictions.offsets[image : image + 2])
+        width, height = map(int, predictions.sizes[image])
+        record = {"ID": name, "width": width, "height": height, "dtboxes": _dtboxes(predictions, rows)}
+        file.write(msgspec.json.encode(record) + b"\n")
 
 
 def _ids_by_name(truth: GroundTruth) -> dict[str, str]:

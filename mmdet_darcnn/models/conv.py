@@ -100,7 +100,7 @@ class ConvLinear(nn.Linear):
     """`nn.Linear` for (N, C) input, run as a 1x1 convolution where that is faster."""
 
     def forward(self, x: Tensor) -> Tensor:
-        if AVX512 and x.is_cpu and x.dtype == torch.float32 and len(x) and not torch.jit.is_tracing():
+        if AVX512 and x.is_cpu and x.dtype == torch.float32 and not torch.compiler.is_compiling() and len(x):
             image = x[None, :, None].permute(0, 3, 1, 2)
             return F.conv2d(image, self.weight[..., None, None], self.bias).permute(0, 2, 3, 1).flatten(0, 2)
         return super().forward(x)

@@ -11,9 +11,11 @@ from mmengine.config import ConfigDict
 from torch import Tensor
 
 from mmdet_darcnn.errors import InputError
+from mmdet_darcnn.formats.images import first_few
 from mmdet_darcnn.ops.precision import checked_precision, uses_bf16
 from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.structures.batch import Targets, image_sizes
+from mmdet_darcnn.weights.loading import misfits
 
 # What is read of train_cfg and test_cfg. None marks a value, or the arguments of a class that checks its own.
 _PROPOSAL_KEYS = dict(nms_pre=None, max_per_img=None, nms=dict(iou_threshold=None))
@@ -62,6 +64,7 @@ class DoubleAnchorRCNN(BaseDetector):
         if "precision" in backbone:
             raise InputError("model.backbone.precision is not an option of this model; set model.precision")
         self.precision = checked_precision(precision)
+        self._misfit: str | None = None
         self.train_cfg, self.test_cfg = ConfigDict(train_cfg or {}), ConfigDict(test_cfg)
         _refuse_unread(self.train_cfg, _TRAIN_KEYS, "train_cfg")
         _refuse_unread(self.test_cfg, _TEST_KEYS, "test_cfg")
@@ -72,6 +75,13 @@ class DoubleAnchorRCNN(BaseDetector):
             self.neck.compile(dynamic=True, **compile_trunk)
         self.rpn_head = MODELS.build(dict(rpn_head, train_cfg=self.train_cfg.get("rpn")))
         self.roi_head = MODELS.build(dict(roi_head, train_cfg=self.train_cfg.get("rcnn"), test_cfg=self.test_cfg.rcnn))
+
+    def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *args: Any) -> None:
+        """mmdet's loaders only warn of weights that do not fit. Training may start from such; predicting may not."""
+        state = {name.removeprefix(prefix): each for name, each in state_dict.items() if name.startswith(prefix)}
+        faults = misfits(self, state)
+        self._misfit = f"the weights that were loaded do not fit the model:{first_few(faults)}" if faults else None
+        super()._load_from_state_dict(state_dict, prefix, *args)
 
     def forward(self, inputs: Tensor, data_samples: Any = None, mode: str = "tensor") -> Any:
         bf16 = uses_bf16(self.precision, inputs.device)
@@ -86,6 +96,7 @@ class DoubleAnchorRCNN(BaseDetector):
 
     def loss(self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample]) -> dict[str, Tensor]:
         pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
+        self._misfit = None
         targets = Targets.from_samples(batch_data_samples)
         losses = self.rpn_head.loss(pyramid, sizes, targets)
         proposals = self.rpn_head.propose(pyramid, sizes, list(self.rpn_head.predictors), self.train_cfg.rpn_proposal)
@@ -95,6 +106,8 @@ class DoubleAnchorRCNN(BaseDetector):
         self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample], rescale: bool = True
     ) -> list[DetDataSample]:
         """Only the head-body branch proposes; the other one serves crossover in training (section 3.2)."""
+        if self._misfit:
+            raise InputError(self._misfit)
         pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
         proposals = self.rpn_head.propose(pyramid, sizes, ["head"], self.test_cfg.rpn)["head"]
         detections = self.roi_head.predict(pyramid, proposals, sizes)

@@ -56,13 +56,17 @@ class PairedRoIHead(BaseModule):
         counts["positive_rois"] = sample.positive.any(-1).sum() / len(sample.pairs)
         return self.bbox_head.loss(*self(pyramid, sample.pairs), sample, targets) | counts
 
-    def predict(self, pyramid: Pyramid, proposals: Proposals, sizes: Tensor) -> list[InstanceData]:
-        """Each image's detections, in the pixels of the resized images of (B, 2) `sizes`."""
+    def score(self, pyramid: Pyramid, proposals: Proposals, sizes: Tensor) -> tuple[Tensor, Tensor]:
+        """The refined pairs and their (B, P, 2) scores, which are -1 for padding."""
         logits, deltas = self(pyramid, proposals.pairs)
         pairs = self.bbox_head.refine(proposals.pairs, deltas)
         if self.clip_boxes:
             pairs = clip(pairs, sizes)
         usable = proposals.valid & has_area(pairs).all(-1)
-        scores = logits.sigmoid().masked_fill(~usable[..., None], -1)
+        return pairs, logits.sigmoid().masked_fill(~usable[..., None], -1)
+
+    def predict(self, pyramid: Pyramid, proposals: Proposals, sizes: Tensor) -> list[InstanceData]:
+        """Each image's detections, in the pixels of the resized images of (B, 2) `sizes`."""
+        pairs, scores = self.score(pyramid, proposals, sizes)
         cfg = self.test_cfg
         return [self.nms(*image, cfg.score_thr, cfg.max_per_img) for image in zip(pairs, scores, strict=True)]

@@ -15,13 +15,13 @@ import torch.nn.functional as F
 from mmdet.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
-from torchvision.ops import batched_nms
 
 from mmdet_darcnn.models.conv import FoldedConv2d
 from mmdet_darcnn.models.losses import box_losses, score_loss
 from mmdet_darcnn.ops.anchors import AnchorGrid, anchor_grid
 from mmdet_darcnn.ops.boxes import BODY, HEAD, PARTS, centre_and_size, clip, decode, encode, has_area, take
 from mmdet_darcnn.ops.matching import BACKGROUND, match_anchors
+from mmdet_darcnn.ops.nms import grouped_nms
 from mmdet_darcnn.ops.precision import full_precision
 from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.ops.sampling import sample
@@ -81,7 +81,8 @@ class DoubleAnchorRPNHead(BaseModule):
 
     def _grid(self, pyramid: Pyramid, branch: str) -> AnchorGrid:
         scale = self.anchor_scales[branch]
-        return anchor_grid(pyramid.sizes, self.strides, scale, self.ratios, self.delta_means.device)
+        make = anchor_grid.__wrapped__ if torch.compiler.is_exporting() else anchor_grid  # symbols cannot be keys
+        return make(pyramid.sizes, self.strides, scale, self.ratios, self.delta_means.device)
 
     def _means(self, branch: str, anchors: Tensor) -> Tensor:
         return self.delta_means[PARTS[branch]][anchors % len(self.ratios)]
@@ -107,7 +108,7 @@ class DoubleAnchorRPNHead(BaseModule):
         logits = outputs[..., 0].float().masked_fill(~grid.inside(sizes), -torch.inf)
         best, first = [], 0
         for level in logits.split(grid.counts, 1):
-            best.append(level.topk(min(cfg.nms_pre, level.shape[1]), sorted=False).indices + first)
+            best.append(level.topk(torch.sym_min(cfg.nms_pre, level.shape[1]), sorted=False).indices + first)
             first += level.shape[1]
         anchors = torch.cat(best, 1)  # (B, K)
         deltas = take(outputs, anchors)[..., 1:].float().unflatten(-1, (2, 4)) + self._means(branch, anchors)
@@ -119,10 +120,10 @@ class DoubleAnchorRPNHead(BaseModule):
 
         image = torch.arange(len(sizes), device=sizes.device)[:, None]
         groups = image * len(grid.counts) + grid.levels[anchors]
-        kept = batched_nms(principal.flatten(0, 1), logits.flatten(), groups.flatten(), cfg.nms.iou_threshold)
-        survivors = torch.full_like(logits, -torch.inf)
-        survivors.view(-1)[kept] = logits.view(-1)[kept]
-        top, order = survivors.topk(min(cfg.max_per_img, survivors.shape[1]))
+        count, threshold = len(sizes) * len(grid.counts), cfg.nms.iou_threshold
+        kept = grouped_nms(principal.flatten(0, 1), logits.flatten(), groups.flatten(), count, threshold)
+        survivors = logits.masked_fill(~kept.view_as(logits), -torch.inf)
+        top, order = survivors.topk(torch.sym_min(cfg.max_per_img, survivors.shape[1]))
         return Proposals(take(pairs, order), top > -torch.inf)
 
     def loss(self, pyramid: Pyramid, sizes: Tensor, targets: Targets) -> dict[str, Tensor]:

@@ -21,13 +21,19 @@ class JointNMS:
 
     def __call__(self, pairs: Tensor, scores: Tensor, score_thr: float, limit: int) -> InstanceData:
         """From (N, 2, 4) pairs and (N, 2) scores, at most `limit` detections, best first."""
+        return _detections(*self.select(pairs, scores, score_thr, limit))
+
+    def select(self, pairs: Tensor, scores: Tensor, score_thr: float, limit: int) -> tuple[Tensor, ...]:
+        """The same as plain tensors: bodies, scores, heads and the heads' scores."""
         blend = joint_score(scores[:, BODY], scores[:, HEAD], self.body_weight)
-        (index,) = torch.where(blend > score_thr)
+        # An exported graph needs a fixed count. The pairs that score too low come last, and so remove no other.
+        index = torch.arange(blend.shape[0]) if torch.compiler.is_exporting() else torch.where(blend > score_thr)[0]
         (bodies, heads), (body_scores, head_scores) = pairs[index].unbind(1), scores[index].unbind(1)
         kept = joint_nms(bodies, heads, body_scores, head_scores, self.body_weight, self.body_iou, self.head_iou)
-        index = index[kept[:limit]]
+        index = index[kept]
+        index = index[(blend[index] > score_thr) & (torch.arange(index.shape[0], device=index.device) < limit)]
         # Heads keep their own score: the blend would rank a poor head high for the sake of its body.
-        return _detections(pairs[index], blend[index], scores[index, HEAD])
+        return pairs[:, BODY][index], blend[index], pairs[:, HEAD][index], scores[:, HEAD][index]
 
 
 @TASK_UTILS.register_module()
@@ -49,14 +55,14 @@ class SeparateNMS:
         bodies_first = torch.where(kept[:, BODY], scores[:, BODY], scores[:, HEAD] - 1)
         order = bodies_first.argsort(descending=True, stable=True)
         index = order[kept[order].any(-1)]
-        return _detections(pairs[index], scores[index, BODY], scores[index, HEAD])
+        return _detections(pairs[index, BODY], scores[index, BODY], pairs[index, HEAD], scores[index, HEAD])
 
 
-def _detections(pairs: Tensor, scores: Tensor, head_scores: Tensor) -> InstanceData:
+def _detections(bodies: Tensor, scores: Tensor, heads: Tensor, head_scores: Tensor) -> InstanceData:
     return InstanceData(
-        bboxes=pairs[:, BODY],
+        bboxes=bodies,
         scores=scores,
-        head_bboxes=pairs[:, HEAD],
+        head_bboxes=heads,
         head_scores=head_scores,
         labels=torch.zeros_like(scores, dtype=torch.long),
     )

@@ -1,4 +1,7 @@
-"""Joint NMS: Algorithm 1 of the paper."""
+"""Joint NMS, which is Algorithm 1 of the paper, and the proposals' NMS.
+
+The sequential steps are torch operators with results of a fixed shape, so that an exporter can replace them.
+"""
 
 from functools import reduce
 
@@ -6,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
+from torchvision.ops import batched_nms
 
 from mmdet_darcnn.ops.boxes import iou
 from mmdet_darcnn.ops.matching import chunks, coordinate_major
@@ -46,13 +50,16 @@ def joint_nms(
         bodies_clash = iou(body[rows, None], coordinate_major(body[columns])) > body_iou
         return bodies_clash | (iou(head[rows, None], coordinate_major(head[columns])) > head_iou)
 
+    if torch.compiler.is_exporting():  # a graph cannot loop over blocks, and one image's pairs are few
+        every = torch.arange(count)
+        return order[greedy_scan(clashes(every, every))]
     # The scan is sequential, so the host does it, a block at a time; the IoUs stay on the device.
     block_size = 256 if body.device.type == "cpu" else 2048
     waiting = torch.arange(count, device=body.device)
     kept = []
     while len(waiting):
         block, waiting = waiting[:block_size], waiting[block_size:]
-        winners = block[_scan(clashes(block, block).cpu().numpy())]
+        winners = block[greedy_scan(clashes(block, block))]
         kept.append(winners)
         if len(waiting):
             parts = chunks(len(waiting), len(winners), body.device)
@@ -60,11 +67,24 @@ def joint_nms(
     return order[torch.cat(kept)]
 
 
-def _scan(clashes: np.ndarray) -> list[int]:
-    removed = np.zeros(len(clashes), dtype=bool)
-    winners = []
-    for index, row in enumerate(clashes):
+@torch.library.custom_op("darcnn::greedy_scan", mutates_args=())
+def greedy_scan(clashes: Tensor) -> Tensor:
+    """(N,): which rows of an (N, N) matrix no kept earlier row clashes with."""
+    removed, kept = np.zeros((2, len(clashes)), dtype=bool)
+    for index, row in enumerate(clashes.cpu().numpy()):
         if not removed[index]:
-            winners.append(index)
+            kept[index] = True
             removed |= row
-    return winners
+    return torch.tensor(kept, device=clashes.device)
+
+
+@torch.library.custom_op("darcnn::grouped_nms", mutates_args=())
+def grouped_nms(boxes: Tensor, scores: Tensor, groups: Tensor, group_count: int, iou_threshold: float) -> Tensor:
+    """(N,): which boxes plain NMS keeps, within each of the groups 0 to `group_count` - 1."""
+    return torch.zeros_like(scores, dtype=torch.bool).index_fill_(
+        0, batched_nms(boxes, scores, groups, iou_threshold), True
+    )
+
+
+greedy_scan.register_fake(lambda clashes: clashes.new_empty(clashes.shape[0]))
+grouped_nms.register_fake(lambda boxes, scores, *_: torch.empty_like(scores, dtype=torch.bool))

@@ -5,6 +5,7 @@ forward pass, and in bf16 it would lose the thousands of small terms that meet i
 in fp32 whatever the table's type, so here it serves both ways.
 """
 
+from functools import reduce
 from typing import Any
 
 import torch
@@ -32,5 +33,7 @@ class _SumRows(torch.autograd.Function):
 
 def sum_rows(table: Tensor, rows: Tensor, weights: Tensor) -> Tensor:
     """(N, C) sums of the (N, taps) `rows` of `table`, each times its weight. Only `table` gets a gradient."""
+    if torch.compiler.is_exporting():  # ONNX has no such operator, and gathering all taps at once takes gigabytes
+        return reduce(torch.add, (table[rows[:, tap].long()] * weights[:, tap, None] for tap in range(rows.shape[1])))
     with torch.autocast(table.device.type, enabled=False):
         return _SumRows.apply(table, rows.int(), weights.to(table.dtype))

@@ -42,7 +42,9 @@ class Detections:
 
     def above(self, score: float) -> "Detections":
         """The people that score more than this."""
-        rows = self.ranking > score
+        return self.select(self.ranking > score)
+
+    def select(self, rows: np.ndarray) -> "Detections":
         return Detections(self.bodies[rows], self.scores[rows], self.heads[rows], self.head_scores[rows], self.size)
 
 

@@ -19,6 +19,7 @@ from mmdet_darcnn.files import atomic_write
 
 FORMAT_VERSION = 1
 VERSION_KEY = "darcnn_format"
+_PUBLISHED = ("version", "model", "test_pipeline", "dataset_meta", "figures")
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,14 @@ class Checkpoint:
     meta: dict[str, Any] = field(default_factory=dict)  # empty for a file that is not ours
     optimizer: dict[str, dict[str, Tensor]] | None = None  # the state of each parameter, by its name
     extras: dict[str, Any] = field(default_factory=dict)  # what hooks add, such as `ema_state_dict`
+
+
+def describe_model(cfg: Any) -> dict[str, Any]:
+    """The part of `meta` that lets a checkpoint be used without its config."""
+    dataset = (cfg.get("test_dataloader") or {}).get("dataset")
+    while dataset and "pipeline" not in dataset:  # through wrappers
+        dataset = dataset.get("dataset") or dataset["datasets"][0]
+    return dict(model=cfg.model.to_dict(), test_pipeline=dataset and dataset.to_dict()["pipeline"])
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
@@ -49,18 +58,42 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         file.write(buffer.getbuffer())
 
 
+def write_safetensors(path: Path, checkpoint: Checkpoint, half: bool = False) -> None:
+    """Only the weights and the model's description, without the names of the training machine's files."""
+    tensors = {}
+    for name, value in checkpoint.state_dict.items():
+        # Normalisation statistics and biases are few, and can leave fp16's range.
+        tensors[name] = (value.half() if half and value.dim() > 1 else value).contiguous()
+        if not tensors[name].isfinite().all():
+            raise InputError(f"not writing {path}: {name} is too large for fp16")
+    meta = {key: checkpoint.meta[key] for key in _PUBLISHED if key in checkpoint.meta}
+    meta["model"] = meta["model"] | dict(backbone=meta["model"]["backbone"] | dict(init_cfg=None))
+    with atomic_write(path) as file:
+        file.write(safetensors.torch.save(tensors, {VERSION_KEY: str(FORMAT_VERSION), "meta": json.dumps(meta)}))
+
+
+def _load_safetensors(path: Path) -> dict[str, Any]:
+    with safetensors.safe_open(path, "pt") as file:
+        header = file.metadata() or {}
+        content = {key: json.loads(header[key]) for key in (VERSION_KEY, "meta") if VERSION_KEY in header}
+        return content | dict(state_dict={name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+
+
 def read_checkpoint(path: str | Path) -> Checkpoint:
     """Read one of ours, or just the weights of an mmdet checkpoint, a bare state dict or a safetensors file."""
     path = Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint")
     try:
-        content = safetensors.torch.load_file(path) if path.suffix.lower() == ".safetensors" else load_inertly(path)
+        content = _load_safetensors(path) if path.suffix.lower() == ".safetensors" else load_inertly(path)
     except Exception as error:  # damaged bytes raise many types, and torch's messages advise an unsafe load
         raise InputError(f"{path}: cut short, damaged, or not a file of plain weights") from error
     state = content.get("state_dict", content) if isinstance(content, dict) else None
     if not isinstance(state, dict) or not all(isinstance(k, str) and torch.is_tensor(v) for k, v in state.items()):
         raise InputError(f"{path}: holds no weights")
+    # A view can repeat one stored number without end. Tied weights repeat a few times.
+    if sum(value.numel() * value.element_size() for value in state.values()) > 16 * path.stat().st_size:
+        raise InputError(f"{path}: its tensors are far larger than the file")
     state = {name.removeprefix("module."): value for name, value in state.items()}
     if VERSION_KEY not in content:
         return Checkpoint(state)

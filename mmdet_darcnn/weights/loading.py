@@ -30,10 +30,19 @@ def read_pretrained(source: str) -> dict[str, Tensor]:
 
 def load_state(model: nn.Module, state: dict[str, Tensor], source: str | Path) -> None:
     """Unlike mmengine, which warns and goes on with random weights, refuse any that do not fit."""
+    check_fit(model, state, source)
+    model.load_state_dict(model.state_dict() | state)
+
+
+def check_fit(model: nn.Module, state: dict[str, Tensor], source: str | Path) -> None:
+    if faults := misfits(model, state):
+        raise InputError(f"{source}: these weights do not fit the model:{first_few(faults)}")
+
+
+def misfits(model: nn.Module, state: dict[str, Tensor]) -> list[str]:
     wanted = model.state_dict()
     # BatchNorm's step counters play no part in its output, and older files lack them.
-    state = {name: value for name, value in wanted.items() if name.endswith("num_batches_tracked")} | state
-    faults = [f"{name} is missing" for name in wanted if name not in state]
+    faults = [f"{name} is missing" for name in wanted if name not in state and "num_batches_tracked" not in name]
     for name, value in state.items():
         if name not in wanted:
             faults.append(f"{name} is not in the model")
@@ -41,6 +50,4 @@ def load_state(model: nn.Module, state: dict[str, Tensor], source: str | Path) -
             faults.append(f"{name} is {tuple(value.shape)}, not {tuple(wanted[name].shape)}")
         elif not value.isfinite().all():
             faults.append(f"{name} is not finite")
-    if faults:
-        raise InputError(f"{source}: these weights do not fit the model:{first_few(faults)}")
-    model.load_state_dict(state)
+    return faults

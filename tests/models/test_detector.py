@@ -9,7 +9,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from mmdet_darcnn.config import load_config
 from mmdet_darcnn.errors import InputError
-from mmdet_darcnn.models import rpn_head
 from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.structures.batch import Targets, image_sizes
 from tests.tiny import losses_of, tiny_batch, tiny_model
@@ -125,7 +124,7 @@ class HostSyncs(TorchDispatchMode):
         if name.startswith("index") and isinstance(args[1], list | tuple):
             waits = any(index is not None and index.dtype == torch.bool for index in args[1])
         else:
-            waits = name == "nms" or bool(
+            waits = name == "grouped_nms" or bool(
                 {torch.Tag.data_dependent_output, torch.Tag.dynamic_output_shape} & set(op.tags)
             )
         if waits:
@@ -134,17 +133,13 @@ class HostSyncs(TorchDispatchMode):
 
 
 def test_a_training_step_waits_for_the_device_only_in_proposal_nms(monkeypatch):
-    # torchvision's choice on a GPU; on a CPU it loops over the groups.
-    from torchvision.ops.boxes import _batched_nms_coordinate_trick
-
-    monkeypatch.setattr(rpn_head, "batched_nms", _batched_nms_coordinate_trick)
     monkeypatch.setattr("mmdet_darcnn.models.conv.X86_SIMD", False)
     model, batch = tiny_model(), tiny_batch(images=3)
     optimizer = build_optim_wrapper(model, load_config("darcnn_r50_fpn_crowdhuman").optim_wrapper)
     data = model.data_preprocessor(batch, True)  # reads only image shapes, which are on the host
     with HostSyncs() as syncs:
         optimizer.update_params(model.parse_losses(model(**data, mode="loss"))[0])
-    assert syncs.seen == ["nms", "nms"]
+    assert syncs.seen == ["grouped_nms"] * 2
 
 
 def test_new_image_sizes_do_not_keep_compiling():

@@ -1,5 +1,6 @@
 import random
 import shutil
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import pytest
@@ -66,6 +67,18 @@ def test_damaged_bytes_give_a_checkpoint_or_our_error(tmp_path):
         except InputError:
             refused += 1
     assert refused > 50
+
+
+def test_a_small_file_cannot_ask_for_much_memory(tmp_path):
+    torch.save(dict(weight=torch.zeros(1).expand(10**6, 10**6)), tmp_path / "view.pth")
+    with pytest.raises(InputError, match="far larger than the file"):
+        read_checkpoint(tmp_path / "view.pth")
+    torch.save(dict(weight=torch.zeros(10**6)), tmp_path / "plain.pth")
+    with ZipFile(tmp_path / "plain.pth") as plain, ZipFile(tmp_path / "packed.pth", "w", ZIP_DEFLATED) as packed:
+        for name in plain.namelist():
+            packed.writestr(name, plain.read(name))
+    with pytest.raises(InputError, match="not a file of plain weights"):
+        read_checkpoint(tmp_path / "packed.pth")
 
 
 def test_a_later_format_is_refused(tmp_path):

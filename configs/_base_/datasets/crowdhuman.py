@@ -11,7 +11,7 @@ _dataset = dict(
 
 train_dataloader = dict(
     batch_size=2,
-    num_workers=2,
+    num_workers=4,
     pin_memory=True,
     sampler=dict(type="DefaultSampler", shuffle=True),
     batch_sampler=dict(type="LikeShapeBatchSampler"),
@@ -19,7 +19,7 @@ train_dataloader = dict(
         **_dataset,
         ann_file="annotation_train.odgt",
         pipeline=[
-            dict(type="LoadPhoto"),
+            dict(type="LoadImageFromFile"),
             dict(type="LoadPairs"),
             _resize,
             dict(type="RandomFlip", prob=0.5),
@@ -30,14 +30,14 @@ train_dataloader = dict(
 # One image at a time: padding to a neighbour's size would make results depend on the order of the images.
 val_dataloader = dict(
     batch_size=1,
-    num_workers=2,
+    num_workers=4,
     pin_memory=True,
     sampler=dict(type="DefaultSampler", shuffle=False),
     dataset=dict(
         **_dataset,
         ann_file="annotation_val.odgt",
         test_mode=True,
-        pipeline=[dict(type="LoadPhoto"), _resize, dict(type="PackPairs")],
+        pipeline=[dict(type="LoadImageFromFile"), _resize, dict(type="PackPairs")],
     ),
 )
 test_dataloader = val_dataloader

@@ -1,0 +1,1 @@
+"""Using trained weights: `Detector`, `darcnn predict` and `darcnn export`."""

@@ -1,0 +1,49 @@
+import cv2
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+
+from mmdet_darcnn import Detector
+from mmdet_darcnn.cli.main import main
+from mmdet_darcnn.weights.checkpoint import read_checkpoint
+from tests.tiny import ROOT, tiny_batch
+
+
+@pytest.mark.parametrize(("options", "bytes_a_weight"), [([], 4), (["--half"], 2)])
+def test_safetensors_are_slim_and_enough_by_themselves(weights, photo, tmp_path, options, bytes_a_weight):
+    slim = tmp_path / "slim.safetensors"
+    assert main(["export", str(weights), str(slim), *options]) == 0
+    count = sum(each.numel() for each in read_checkpoint(weights).state_dict.values())
+    assert slim.stat().st_size == pytest.approx(bytes_a_weight * count, rel=0.03)
+    found, expected = (Detector(path, min_score=0)(photo) for path in (slim, weights))
+    np.testing.assert_allclose(found.scores[:3], expected.scores[:3], atol=0.01 if options else 0)
+
+
+@pytest.mark.parametrize(("arguments", "message"), [(["a.zip"], "must end in"), (["a.onnx", "--half"], "is fp32")])
+def test_a_bad_output_is_refused(weights, capsys, arguments, message):
+    assert main(["export", str(weights), *arguments]) == 1
+    assert message in capsys.readouterr().err
+
+
+def test_onnx_runtime_gives_torchs_pairs_at_any_size(weights, tmp_path):
+    crowds = [tiny_batch(people, 1, size) for people, size in ((4, (128, 96)), (60, (333, 250)), (5, (70, 161)))]
+    images = [np.ascontiguousarray(batch["inputs"][0].permute(1, 2, 0)) for batch in crowds]
+    blank = np.full((40, 50, 3), 115, np.uint8)
+    content = torch.load(weights)
+    # A threshold that leaves the blank image empty, and a limit that the dense one reaches.
+    threshold = float(Detector(weights, min_score=0, size=50)(blank).scores.max()) + 1e-4
+    content["meta"]["model"]["test_cfg"]["rcnn"].update(score_thr=threshold, max_per_img=20)
+    torch.save(content, tmp_path / "a.pth")
+
+    assert main(["export", str(tmp_path / "a.pth"), str(tmp_path / "a.onnx")]) == 0
+    assert bytes(ROOT) not in (tmp_path / "a.onnx").read_bytes()
+    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
+    counts = []
+    for image in [blank, *images, cv2.flip(images[1], 1)]:
+        expected = Detector(tmp_path / "a.pth", min_score=0, size=max(image.shape))(image)
+        names = ["bodies", "scores", "heads", "head_scores"]
+        for name, found in zip(names, session.run(names, dict(image=image)), strict=True):
+            np.testing.assert_allclose(found, getattr(expected, name), atol=1e-4 if "score" in name else 0.02)
+        counts.append(len(expected))
+    assert (min(counts), max(counts)) == (0, 20)
