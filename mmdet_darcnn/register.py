@@ -22,6 +22,7 @@ MODULES = (
     "engine.visualizer",
     "models.assigner",
     "models.bbox_head",
+    "models.cascade",
     "models.conv",
     "models.crossover",
     "models.detector",

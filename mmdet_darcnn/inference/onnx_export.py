@@ -39,8 +39,7 @@ class _Graph(nn.Module):
         x = F.pad(x, (0, right, 0, below), value=prepare.pad_value)
         pyramid = Pyramid(model.extract_feat(x[None]), model.rpn_head.strides)
         sizes = torch.tensor([[width, height]], dtype=torch.float32)
-        proposals = model.rpn_head.propose(pyramid, sizes, ["head"], model.test_cfg.rpn)["head"]
-        pairs, scores = model.roi_head.score(pyramid, proposals, sizes)
+        pairs, scores = model.roi_head.score(pyramid, model.propose(pyramid, sizes), sizes)
         cfg = model.test_cfg.rcnn
         return model.roi_head.nms.select(pairs[0], scores[0], cfg.score_thr, cfg.max_per_img)
 

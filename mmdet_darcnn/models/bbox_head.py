@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from mmdet_darcnn.models.conv import ConvLinear
 from mmdet_darcnn.models.losses import box_losses, score_loss
-from mmdet_darcnn.ops.boxes import BODY, HEAD, decode, encode, take
+from mmdet_darcnn.ops.boxes import BODY, HEAD, decode, encode, iou, take
 from mmdet_darcnn.ops.precision import full_precision
 from mmdet_darcnn.structures.batch import Assignment, Targets
 
@@ -28,6 +28,7 @@ class PairedBBoxHead(BaseModule):
 
     `aggregation` says what both scores are read from (Table 3): the two FC vectors joined ("fc"), a third
     pair of FC layers on the stacked feature maps ("spatial"), or each part's own vector ("none").
+    With `soft_labels=(low, high)`, a score's target rises from 0 to 1 between those IoUs.
     """
 
     target_stds: Tensor
@@ -40,11 +41,13 @@ class PairedBBoxHead(BaseModule):
         fc_out_channels: int,
         aggregation: str = "fc",
         target_stds: Sequence[float] = (0.1, 0.1, 0.2, 0.2),
+        soft_labels: Sequence[float] | None = None,
     ) -> None:
         super().__init__()
         if aggregation not in AGGREGATIONS:
             raise ValueError(f"aggregation must be one of {AGGREGATIONS}, got {aggregation!r}")
         self.aggregation = aggregation
+        self.soft_labels = soft_labels
         features, width = in_channels * roi_feat_size**2, fc_out_channels
         self.towers = nn.ModuleList(_tower(features, width) for _ in (BODY, HEAD))
         if aggregation == "spatial":
@@ -82,11 +85,15 @@ class PairedBBoxHead(BaseModule):
         """From (B, P, 2) logits and (B, P, 2, 4) deltas."""
         # Every term is divided by the number of sampled pairs, so that a pair weighs the same in any image.
         count = sample.scored.any(-1).sum().clamp(min=1)
-        wanted = encode(take(targets.pairs, sample.owner), sample.pairs) / self.target_stds
+        truth, labels = take(targets.pairs, sample.owner), sample.positive
+        if self.soft_labels is not None:
+            low, high = self.soft_labels
+            labels = ((iou(sample.pairs, truth) - low) / (high - low)).clamp(0, 1)
+        wanted = encode(truth, sample.pairs) / self.target_stds
         boxes = box_losses(deltas, wanted, sample.regressed, SMOOTH_L1_BETA) / count
         losses = {}
         for name, part in (("body", BODY), ("head", HEAD)):
-            total = score_loss(logits[..., part], sample.positive[..., part], sample.scored[..., part])
+            total = score_loss(logits[..., part], labels[..., part], sample.scored[..., part])
             losses[f"loss_{name}_cls"], losses[f"loss_{name}_box"] = total / count, boxes[part]
         return losses
 

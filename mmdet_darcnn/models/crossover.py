@@ -24,6 +24,7 @@ class CrossoverAssigner:
         ignore_iof_thr: a negative part with more than this share inside an ignore region has no loss.
         pair_body_iou_thr: None gives each part its own label. A number gives the pair one label, as in the
             paper's Table 2: positive where the head matches and the body's IoU is at least this.
+        no_head_means_hidden: a person with no head box has none to be seen, so a proposed one is negative.
     """
 
     def __init__(
@@ -34,12 +35,14 @@ class CrossoverAssigner:
         regress_iou_thr: float = 0.3,
         ignore_iof_thr: float = 0.5,
         pair_body_iou_thr: float | None = None,
+        no_head_means_hidden: bool = False,
     ) -> None:
         self.pos_iou_thr = pos_iou_thr
         self.crossover_iou_thr = crossover_iou_thr
         self.regress_iou_thr = regress_iou_thr
         self.ignore_iof_thr = ignore_iof_thr
         self.pair_body_iou_thr = pair_body_iou_thr
+        self.no_head_means_hidden = no_head_means_hidden
 
     def assign(
         self, proposals: Proposals, donors: Proposals | None, targets: Targets
@@ -60,8 +63,8 @@ class CrossoverAssigner:
             counts["pairs_after_crossover"] = self._qualified(overlap)
 
         positive = overlap >= self.pos_iou_thr
-        # Nobody knows where this person's head is, so the proposed one is neither right nor wrong.
-        unknown = positive[..., BODY, None] & ~owners_parts
+        # Where nobody knows this person's head, the proposed one is neither right nor wrong.
+        unknown = positive[..., BODY, None] & ~owners_parts & (not self.no_head_means_hidden)
         for part in (BODY, HEAD):
             regions = targets.regions[:, :, part]
             covered = best_match(pairs[:, :, part], regions, has_area(regions), overlap=ioa)[0]

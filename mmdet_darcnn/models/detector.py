@@ -14,7 +14,7 @@ from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats.images import first_few
 from mmdet_darcnn.ops.precision import checked_precision, uses_bf16
 from mmdet_darcnn.ops.pyramid import Pyramid
-from mmdet_darcnn.structures.batch import Targets, image_sizes
+from mmdet_darcnn.structures.batch import Proposals, Targets, image_sizes
 from mmdet_darcnn.weights.loading import misfits
 
 # What is read of train_cfg and test_cfg. None marks a value, or the arguments of a class that checks its own.
@@ -42,6 +42,9 @@ def _refuse_unread(cfg: dict, known: dict, path: str) -> None:
 class DoubleAnchorRCNN(BaseDetector):
     """Predicts `bboxes` (bodies) and `scores`, and `head_bboxes` and `head_scores`.
 
+    `branches` names the RPN branches whose proposals go on to be scored. The paper takes the head-body branch alone,
+    and has the other only for crossover in training (section 3.2).
+
     `precision` is that of the convolutions and FC layers: "auto" takes bf16 where the device has it natively.
     Boxes and scores are always fp32. `compile_trunk` holds `torch.compile`'s arguments for the backbone and
     neck, e.g. `dict(mode="default")`; image sizes stay symbolic, so new ones do not recompile.
@@ -57,6 +60,7 @@ class DoubleAnchorRCNN(BaseDetector):
         test_cfg: dict,
         train_cfg: dict | None = None,
         data_preprocessor: dict | None = None,
+        branches: Sequence[str] = ("head",),
         precision: str = "auto",
         compile_trunk: dict | None = None,
     ) -> None:
@@ -74,6 +78,9 @@ class DoubleAnchorRCNN(BaseDetector):
             self.backbone.compile(dynamic=True, **compile_trunk)
             self.neck.compile(dynamic=True, **compile_trunk)
         self.rpn_head = MODELS.build(dict(rpn_head, train_cfg=self.train_cfg.get("rpn")))
+        self.branches = tuple(branches)
+        if not 0 < len(branches) == len(set(branches) & set(self.rpn_head.predictors)):
+            raise InputError(f"model.branches must name some of {list(self.rpn_head.predictors)}, got {branches}")
         self.roi_head = MODELS.build(dict(roi_head, train_cfg=self.train_cfg.get("rcnn"), test_cfg=self.test_cfg.rcnn))
 
     def _load_from_state_dict(self, state_dict: dict[str, Tensor], prefix: str, *args: Any) -> None:
@@ -100,17 +107,23 @@ class DoubleAnchorRCNN(BaseDetector):
         targets = Targets.from_samples(batch_data_samples)
         losses = self.rpn_head.loss(pyramid, sizes, targets)
         proposals = self.rpn_head.propose(pyramid, sizes, list(self.rpn_head.predictors), self.train_cfg.rpn_proposal)
-        return losses | self.roi_head.loss(pyramid, proposals["head"], proposals.get("body"), targets)
+        return losses | self.roi_head.loss(pyramid, self._joined(proposals), proposals.get("body"), targets, sizes)
+
+    def _joined(self, proposals: dict[str, Proposals]) -> Proposals:
+        chosen = (proposals[branch] for branch in self.branches)
+        return Proposals(*(torch.cat(field, 1) for field in zip(*chosen, strict=True)))
+
+    def propose(self, pyramid: Pyramid, sizes: Tensor) -> Proposals:
+        """The pairs to score at test time."""
+        return self._joined(self.rpn_head.propose(pyramid, sizes, self.branches, self.test_cfg.rpn))
 
     def predict(
         self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample], rescale: bool = True
     ) -> list[DetDataSample]:
-        """Only the head-body branch proposes; the other one serves crossover in training (section 3.2)."""
         if self._misfit:
             raise InputError(self._misfit)
         pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
-        proposals = self.rpn_head.propose(pyramid, sizes, ["head"], self.test_cfg.rpn)["head"]
-        detections = self.roi_head.predict(pyramid, proposals, sizes)
+        detections = self.roi_head.predict(pyramid, self.propose(pyramid, sizes), sizes)
         if rescale:
             for found, sample in zip(detections, batch_data_samples, strict=True):
                 scale = torch.tensor([*sample.scale_factor] * 2, dtype=torch.float32).to(
@@ -122,4 +135,4 @@ class DoubleAnchorRCNN(BaseDetector):
     def _forward(self, batch_inputs: Tensor, batch_data_samples: Sequence[DetDataSample]) -> tuple[Tensor, Tensor]:
         """The second stage's raw logits and deltas."""
         pyramid, sizes = self._pyramid(batch_inputs, batch_data_samples)
-        return self.roi_head(pyramid, self.rpn_head.propose(pyramid, sizes, ["head"], self.test_cfg.rpn)["head"].pairs)
+        return self.roi_head(pyramid, self.propose(pyramid, sizes).pairs)

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from mmdet_darcnn.ops.boxes import clip, has_area
 from mmdet_darcnn.ops.pyramid import Pyramid
-from mmdet_darcnn.structures.batch import Proposals, Targets
+from mmdet_darcnn.structures.batch import Assignment, Proposals, Targets
 
 
 @MODELS.register_module()
@@ -41,27 +41,35 @@ class PairedRoIHead(BaseModule):
 
     def forward(self, pyramid: Pyramid, pairs: Tensor) -> tuple[Tensor, Tensor]:
         """(B, P, 2) logits and (B, P, 2, 4) deltas."""
+        return self._run(self.bbox_head, pyramid, pairs)
+
+    def _run(self, head: Any, pyramid: Pyramid, pairs: Tensor) -> tuple[Tensor, Tensor]:
         batch, count = pairs.shape[:2]
         images = torch.arange(batch, device=pairs.device)[:, None].expand(2, batch, count)
         pooled = self.bbox_roi_extractor.pool(pyramid, pairs.permute(2, 0, 1, 3).flatten(0, 2), images.flatten())
-        logits, deltas = self.bbox_head(*pooled.chunk(2))
+        logits, deltas = head(*pooled.chunk(2))
         return logits.view(batch, count, 2), deltas.view(batch, count, 2, 4)
 
     def loss(
-        self, pyramid: Pyramid, proposals: Proposals, donors: Proposals | None, targets: Targets
+        self, pyramid: Pyramid, proposals: Proposals, donors: Proposals | None, targets: Targets, sizes: Tensor
     ) -> dict[str, Tensor]:
         """The losses, and counts for the log."""
         assignment, counts = self.assigner.assign(proposals, donors, targets)
         sample = self.sampler.sample(assignment, targets)
         counts["positive_rois"] = sample.positive.any(-1).sum() / len(sample.pairs)
-        return self.bbox_head.loss(*self(pyramid, sample.pairs), sample, targets) | counts
+        return self._losses(pyramid, sample, targets, sizes) | counts
+
+    def _losses(self, pyramid: Pyramid, sample: Assignment, targets: Targets, sizes: Tensor) -> dict[str, Tensor]:
+        return self.bbox_head.loss(*self(pyramid, sample.pairs), sample, targets)
+
+    def _refine(self, head: Any, pairs: Tensor, deltas: Tensor, sizes: Tensor) -> Tensor:
+        pairs = head.refine(pairs, deltas)
+        return clip(pairs, sizes) if self.clip_boxes else pairs
 
     def score(self, pyramid: Pyramid, proposals: Proposals, sizes: Tensor) -> tuple[Tensor, Tensor]:
         """The refined pairs and their (B, P, 2) scores, which are -1 for padding."""
         logits, deltas = self(pyramid, proposals.pairs)
-        pairs = self.bbox_head.refine(proposals.pairs, deltas)
-        if self.clip_boxes:
-            pairs = clip(pairs, sizes)
+        pairs = self._refine(self.bbox_head, proposals.pairs, deltas, sizes)
         usable = proposals.valid & has_area(pairs).all(-1)
         return pairs, logits.sigmoid().masked_fill(~usable[..., None], -1)
 

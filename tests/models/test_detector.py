@@ -50,7 +50,7 @@ def test_padding_of_the_image_changes_no_loss():
     for more in (0, 3):
         pyramid = Pyramid([torch.nn.functional.pad(level, (0, more, 0, more)) for level in maps], strides)
         proposals = model.rpn_head.propose(pyramid, sizes, ["head", "body"], model.train_cfg.rpn_proposal)
-        second = model.roi_head.loss(pyramid, proposals["head"], proposals["body"], targets)
+        second = model.roi_head.loss(pyramid, proposals["head"], proposals["body"], targets, sizes)
         results.append(model.rpn_head.loss(pyramid, sizes, targets) | second)
     assert_close(*results)
 
