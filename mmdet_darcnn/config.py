@@ -47,6 +47,16 @@ def apply_options(cfg: Config, options: dict[str, Any]) -> None:
         raise InputError(f"--cfg-options does not fit {cfg.filename}: {error}") from None
 
 
+def use_files(cfg: Config, *, images: str | None, train: str | None, val: str | None) -> None:
+    """Replace the image folder and the annotation files that are given. Being absolute, they escape `data_root`."""
+    for split, annotations in dict(train=train, val=val, test=val).items():
+        for dataset in _datasets(cfg.get(f"{split}_dataloader")):
+            if annotations is not None:
+                dataset.ann_file = str(Path(annotations).absolute())
+            if images is not None:
+                dataset.data_prefix = dict(img=str(Path(images).absolute()))
+
+
 def _datasets(node: Any) -> Iterator[Any]:
     """The data sets under a loader, through any wrappers."""
     if node is not None:

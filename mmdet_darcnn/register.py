@@ -11,6 +11,7 @@ MODULES = (
     "baselines.repulsion",
     "baselines.roi_pool",
     "datasets.batches",
+    "datasets.collage",
     "datasets.dataset",
     "datasets.transforms",
     "engine.checkpoint_hook",

@@ -29,6 +29,9 @@ def add_options_argument(parser: argparse.ArgumentParser) -> None:
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", help="a config file, or the name of one of ours")
     parser.add_argument("--data-root", metavar="DIR", help="the data set's folder")
+    parser.add_argument("--images", metavar="DIR", help="the image folder, if it is not the config's")
+    parser.add_argument("--train-ann", metavar="FILE", help="the annotations to train on, if not the config's")
+    parser.add_argument("--val-ann", metavar="FILE", help="the annotations to validate and test on")
     parser.add_argument("--work-dir", metavar="DIR", help="for logs and checkpoints (default: work_dirs/CONFIG)")
     add_options_argument(parser)
     parser.add_argument("--launcher", choices=("none", "pytorch", "slurm", "mpi"), default="none")
@@ -39,9 +42,10 @@ def add_weights_config_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def config_from(args: argparse.Namespace) -> Any:
-    from mmdet_darcnn.config import load_config
+    from mmdet_darcnn.config import load_config, use_files
 
     cfg = load_config(args.config, args.data_root, args.cfg_options)
+    use_files(cfg, images=args.images, train=args.train_ann, val=args.val_ann)
     cfg.launcher = args.launcher
     if args.work_dir is not None:
         cfg.work_dir = args.work_dir

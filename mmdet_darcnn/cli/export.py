@@ -9,18 +9,18 @@ from mmdet_darcnn.files import check_outputs
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("weights", type=Path, help="a checkpoint or safetensors file of ours")
+    parser.add_argument("weights", type=Path, help="a checkpoint or safetensors file of ours, or `starter`")
     parser.add_argument("out", type=Path, help="a name that ends in .onnx or .safetensors")
     add_weights_config_argument(parser)
-    parser.add_argument("--half", action="store_true", help="safetensors: store the filters and matrices in fp16")
+    parser.add_argument("--int8", action="store_true", help="safetensors: store the large layers in 8 bits")
 
 
 def run(args: argparse.Namespace) -> None:
     kind = args.out.suffix.lower()
     if kind not in (".onnx", ".safetensors"):
         raise InputError(f"{args.out}: the name must end in .onnx or .safetensors")
-    if args.half and kind == ".onnx":
-        raise InputError("--half is for safetensors; an ONNX file is fp32")
+    if args.int8 and kind == ".onnx":
+        raise InputError("--int8 is for safetensors; an ONNX file is fp32")
     check_outputs([args.weights], [args.out])
 
     import mmdet_darcnn.register  # noqa: F401
@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
 
     stored = load_model(args.weights, args.config)
     if kind == ".safetensors":
-        write_safetensors(args.out, stored.checkpoint, half=args.half)
+        write_safetensors(args.out, stored.checkpoint, int8=args.int8)
     else:
         try:
             from mmdet_darcnn.inference.onnx_export import write_onnx

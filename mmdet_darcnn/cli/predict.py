@@ -11,7 +11,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("inputs", metavar="INPUT", nargs="+", type=Path, help="images, videos, and folders of either")
     add("--out", metavar="DIR", type=Path, required=True, help="for predictions.odgt and the pictures")
-    add("--weights", metavar="FILE", type=Path, required=True, help="a checkpoint or safetensors file of ours")
+    add("--weights", metavar="FILE", type=Path, help="a checkpoint or safetensors file (default: the starter weights)")
     add_weights_config_argument(parser)
     add("--score", type=float, default=0.5, help="draw and count the people who score more (default: 0.5)")
     add("--size", metavar="PX", type=positive, help="resize the longer side to this (default: as in testing)")

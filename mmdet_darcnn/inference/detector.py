@@ -15,25 +15,28 @@ from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.inference.pictures import CHANNEL_ORDERS, ImageLike, Picture, as_picture
 from mmdet_darcnn.inference.stored_model import LIMITS, load_model
 from mmdet_darcnn.inference.tiling import MIN_TILE, detect_in_tiles
+from mmdet_darcnn.inference.zoom import detect_with_zoom
 from mmdet_darcnn.structures.detections import Detections
+from mmdet_darcnn.weights.checkpoint import STARTER
 
 
 class Detector:
     """Call it with one image or a list of them: paths, PIL images, or arrays of 8 or 16 bits.
 
     Args:
-        weights: a checkpoint or safetensors file of ours. No code in it is run.
+        weights: a checkpoint or safetensors file of ours; by default the starter weights. No code in it is run.
         config: needed only for a file that does not describe its model, or has parts that are not ours.
         device: by default the GPU, if there is one.
         min_score: people who score no more than this are left out.
-        size: the longer side that images are resized to. By default they fit the size used in testing.
+        size: the longer side that images are resized to. By default they fit the size used in testing,
+            and a large one gets a second, closer look if the model's config has `zoom_to`.
         tile: also look at overlapping tiles, from this side in the image's pixels up.
         channel_order: of arrays; "bgr" as OpenCV gives them, or "rgb".
     """
 
     def __init__(
         self,
-        weights: str | Path,
+        weights: str | Path | None = None,
         *,
         config: str | Path | None = None,
         device: str | None = None,
@@ -48,16 +51,22 @@ class Detector:
             raise InputError(f"size must be 1 to {LIMITS['scale']} px, got {size}")
         if tile is not None and tile < MIN_TILE:
             raise InputError(f"a tile must be at least {MIN_TILE} px, got {tile}")
-        stored = load_model(weights, config)
+        stored = load_model(STARTER if weights is None else weights, config)
         try:
             self.model = stored.model.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
         except (RuntimeError, AssertionError) as error:  # torch asserts where it was built without CUDA
             raise InputError(f"cannot use the device {device!r}: {error}") from None
         self.scale = stored.scale if size is None else (size, size)
+        self.zoom_to = stored.zoom_to if size is None else None
         self.min_score = min_score
         self.tile = tile
         self.channel_order = channel_order
         self._parts = stored.parts
+
+    @property
+    def largest_fit(self) -> tuple[int, int] | None:
+        """A file need not be decoded at more than fits this. None: at its full size."""
+        return None if self.tile else (self.zoom_to, self.zoom_to) if self.zoom_to else self.scale
 
     @overload
     def __call__(self, images: ImageLike) -> Detections: ...  # type: ignore[overload-overlap]
@@ -69,15 +78,19 @@ class Detector:
         # One at a time: padding to a neighbour's size would make an image's result depend on the others.
         if isinstance(images, list | tuple):
             return [self(image) for image in images]
-        picture = as_picture(images, self.channel_order, None if self.tile else self.scale)  # type: ignore[arg-type]
+        picture = as_picture(images, self.channel_order, self.largest_fit)  # type: ignore[arg-type]
         if self.tile:
-            return detect_in_tiles(picture.pixels, self.tile, lambda part: self._detect(as_picture(part)))
-        return self._detect(picture)
+            return detect_in_tiles(picture.pixels, self.tile, lambda part: self._detect(as_picture(part), self.scale))
+        if self.zoom_to:
+            return detect_with_zoom(
+                max(picture.size), self.scale[0], self.zoom_to, lambda side: self._detect(picture, (side, side))
+            )
+        return self._detect(picture, self.scale)
 
     @torch.no_grad()
-    def _detect(self, picture: Picture) -> Detections:
+    def _detect(self, picture: Picture, fit: tuple[int, int]) -> Detections:
         stored_size = picture.pixels.shape[1::-1]
-        size = np.maximum(rescale_size(stored_size, self.scale), 1)  # a thin strip would round to nothing
+        size = np.maximum(rescale_size(stored_size, fit), 1)  # a thin strip would round to nothing
         packed = PackPairs()(
             dict(
                 img=cv2.resize(picture.pixels, size.tolist()),

@@ -67,8 +67,8 @@ class _Run:
     summary: Summary = field(default_factory=Summary)
 
     def photo(self, source: Source) -> None:
-        fit = max(self.detector.scale, PICTURE_FIT)
-        picture = as_picture(source.path, fit=None if self.detector.tile else fit)
+        fit = self.detector.largest_fit
+        picture = as_picture(source.path, fit=fit and max(fit, PICTURE_FIT))
         people = self._record(source.id, picture)
         if self.picture_folder is not None:
             write_image(self.picture_folder / source.output, _drawn(picture, people))

@@ -25,6 +25,7 @@ TYPES = frozenset(
     {
         *("SyncFreePreprocessor", "FoldedResNet", "FoldedConv2d", "BN", "FPN", "PyramidRoIExtractor", "RoIAlign"),
         *("DoubleAnchorRCNN", "DoubleAnchorRPNHead", "PairedRoIHead", "PairedBBoxHead", "JointNMS", "SeparateNMS"),
+        *("CascadePairedRoIHead", "VotingJointNMS"),
         *("FasterRCNN", "MixedPrecisionRPNHead", "AnchorGenerator", "SmoothL1Loss", "StandardRoIHead"),
         *("RepulsionRoIHead", "RoIPoolExtractor", "MixedPrecisionBBoxHead", "nms", "soft_nms"),
         *("LoadPhoto", "LoadImageFromFile", "Resize", "PackPairs", "PackParts"),
@@ -33,8 +34,9 @@ TYPES = frozenset(
 # These set the time and memory of a prediction, yet no weight's shape bounds them.
 LIMITS = dict(
     scale=8192,
+    zoom_to=8192,
     nms_pre=20_000,
-    max_per_img=20_000,
+    max_per_img=5000,
     sampling_ratio=4,
     output_size=14,
     num_outs=8,
@@ -49,6 +51,7 @@ _UNUSED = ("train_cfg", "init_cfg", "compile_trunk")  # the last would let a fil
 class StoredModel:
     model: Any  # in evaluation mode, on the CPU
     scale: tuple[int, int]  # the longest and the shortest side that images are resized to fit
+    zoom_to: int | None  # the longest side of a second look
     parts: tuple[str, ...]  # a baseline's classes
     checkpoint: Checkpoint  # whose `meta` describes the model
 
@@ -62,7 +65,8 @@ def load_model(weights: str | Path, config: str | Path | None = None) -> StoredM
         raise InputError(f"{weights}: holds weights but no description of their model; give its config too")
     try:
         model_cfg, pipeline = (_pruned(checkpoint.meta[key]) for key in ("model", "test_pipeline"))
-        if config is None and (fault := next(_faults([model_cfg, pipeline], None), None)):
+        zoom_to = int(checkpoint.meta.get("zoom_to") or 0)
+        if config is None and (fault := next(_faults([model_cfg, pipeline, dict(zoom_to=zoom_to or 1)], None), None)):
             raise InputError(f"{weights}: {fault}. If you trust the file, give its config too")
         model_cfg["train_cfg"] = None
         steps = {step["type"]: step for step in pipeline}
@@ -78,7 +82,7 @@ def load_model(weights: str | Path, config: str | Path | None = None) -> StoredM
         raise
     except Exception as error:  # the constructors raise many types, and mmdet's assert
         raise InputError(f"{config or weights}: cannot build the model that it describes: {error!r}") from error
-    return StoredModel(model, (long, short), parts, checkpoint)
+    return StoredModel(model, (long, short), zoom_to or None, parts, checkpoint)
 
 
 @torch.no_grad()

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from mmdet_darcnn.ops.nms import joint_nms
+from mmdet_darcnn.inference.merging import merge
 from mmdet_darcnn.structures.detections import Detections
 
 OVERLAP = 0.25
@@ -35,7 +35,7 @@ def _starts(length: int, side: int) -> list[int]:
 
 def detect_in_tiles(pixels: np.ndarray, side: int, detect: Callable[[np.ndarray], Detections]) -> Detections:
     size = (pixels.shape[1], pixels.shape[0])
-    parts = []
+    looks = []
     for x1, y1, x2, y2 in tiles(size, side):
         found = detect(pixels[y1:y2, x1:x2])
         bodies, heads = (boxes + np.array([x1, y1, x1, y1]) for boxes in (found.bodies, found.heads))
@@ -43,9 +43,5 @@ def detect_in_tiles(pixels: np.ndarray, side: int, detect: Callable[[np.ndarray]
         is_cut = edges != (0, 0, *size)
         depth = (np.stack([bodies, heads]) - edges) * (1, 1, -1, -1)  # how far inside each edge
         whole = ~((depth < MARGIN * max(x2 - x1, y2 - y1)) & is_cut).any((0, 2))
-        parts.append((bodies[whole], found.scores[whole], heads[whole], found.head_scores[whole]))
-    bodies, scores, heads, head_scores = (np.concatenate(column) for column in zip(*parts, strict=True))
-    merged = Detections(bodies, scores, heads, head_scores, size)
-    # An absent part becomes an empty box, which overlaps nothing.
-    kept = joint_nms(np.nan_to_num(bodies), np.nan_to_num(heads), merged.ranking, merged.ranking)
-    return merged.select(kept.numpy())
+        looks.append(Detections(bodies, found.scores, heads, found.head_scores, size).select(whole))
+    return merge(looks, size)

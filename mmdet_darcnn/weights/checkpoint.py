@@ -19,7 +19,10 @@ from mmdet_darcnn.files import atomic_write
 
 FORMAT_VERSION = 1
 VERSION_KEY = "darcnn_format"
-_PUBLISHED = ("version", "model", "test_pipeline", "dataset_meta", "figures")
+_PUBLISHED = ("version", "model", "test_pipeline", "zoom_to", "dataset_meta", "figures")
+STARTER = "starter"  # in place of a path, this names the weights that come with the package
+_SCALE = ":scale"  # in safetensors, follows an int8 tensor's name for the factors of its rows
+_MIN_QUANTIZED = 2**15  # weights; the smaller layers include the predictors, and take little room
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,8 @@ def describe_model(cfg: Any) -> dict[str, Any]:
     dataset = (cfg.get("test_dataloader") or {}).get("dataset")
     while dataset and "pipeline" not in dataset:  # through wrappers
         dataset = dataset.get("dataset") or dataset["datasets"][0]
-    return dict(model=cfg.model.to_dict(), test_pipeline=dataset and dataset.to_dict()["pipeline"])
+    pipeline = dataset and dataset.to_dict()["pipeline"]
+    return dict(model=cfg.model.to_dict(), test_pipeline=pipeline, zoom_to=cfg.get("zoom_to"))
 
 
 def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
@@ -58,14 +62,14 @@ def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
         file.write(buffer.getbuffer())
 
 
-def write_safetensors(path: Path, checkpoint: Checkpoint, half: bool = False) -> None:
+def write_safetensors(path: Path, checkpoint: Checkpoint, int8: bool = False) -> None:
     """Only the weights and the model's description, without the names of the training machine's files."""
     tensors = {}
     for name, value in checkpoint.state_dict.items():
-        # Normalisation statistics and biases are few, and can leave fp16's range.
-        tensors[name] = (value.half() if half and value.dim() > 1 else value).contiguous()
-        if not tensors[name].isfinite().all():
-            raise InputError(f"not writing {path}: {name} is too large for fp16")
+        if int8 and value.dim() > 1 and value.numel() >= _MIN_QUANTIZED:
+            scale = value.abs().amax(tuple(range(1, value.dim())), keepdim=True).clamp(min=1e-30) / 127
+            tensors[name + _SCALE], value = scale.contiguous(), (value / scale).round().to(torch.int8)
+        tensors[name] = value.contiguous()
     meta = {key: checkpoint.meta[key] for key in _PUBLISHED if key in checkpoint.meta}
     meta["model"] = meta["model"] | dict(backbone=meta["model"]["backbone"] | dict(init_cfg=None))
     with atomic_write(path) as file:
@@ -76,12 +80,15 @@ def _load_safetensors(path: Path) -> dict[str, Any]:
     with safetensors.safe_open(path, "pt") as file:
         header = file.metadata() or {}
         content = {key: json.loads(header[key]) for key in (VERSION_KEY, "meta") if VERSION_KEY in header}
-        return content | dict(state_dict={name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+        state = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    for name in [name for name in state if name + _SCALE in state]:
+        state[name] = state[name].float().mul_(state.pop(name + _SCALE))
+    return content | dict(state_dict=state)
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:
     """Read one of ours, or just the weights of an mmdet checkpoint, a bare state dict or a safetensors file."""
-    path = Path(path)
+    path = Path(__file__).with_name("starter.safetensors") if str(path) == STARTER else Path(path)
     if not path.is_file():
         raise InputError(f"{path}: no such checkpoint")
     try:

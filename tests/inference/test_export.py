@@ -10,17 +10,20 @@ from mmdet_darcnn.weights.checkpoint import read_checkpoint
 from tests.tiny import ROOT, tiny_batch
 
 
-@pytest.mark.parametrize(("options", "bytes_a_weight"), [([], 4), (["--half"], 2)])
-def test_safetensors_are_slim_and_enough_by_themselves(weights, photo, tmp_path, options, bytes_a_weight):
+@pytest.mark.parametrize("options", [[], ["--int8"]])
+def test_safetensors_are_slim_and_enough_by_themselves(weights, photo, tmp_path, options):
     slim = tmp_path / "slim.safetensors"
     assert main(["export", str(weights), str(slim), *options]) == 0
-    count = sum(each.numel() for each in read_checkpoint(weights).state_dict.values())
-    assert slim.stat().st_size == pytest.approx(bytes_a_weight * count, rel=0.03)
+    original, stored = (read_checkpoint(path).state_dict for path in (weights, slim))
+    share = slim.stat().st_size / sum(4 * each.numel() for each in original.values())
+    assert share < 0.4 if options else share == pytest.approx(1, rel=0.03)
+    for name, value in original.items():
+        torch.testing.assert_close(stored[name], value, rtol=0, atol=value.abs().max() / 253 if options else 0)
     found, expected = (Detector(path, min_score=0)(photo) for path in (slim, weights))
     np.testing.assert_allclose(found.scores[:3], expected.scores[:3], atol=0.01 if options else 0)
 
 
-@pytest.mark.parametrize(("arguments", "message"), [(["a.zip"], "must end in"), (["a.onnx", "--half"], "is fp32")])
+@pytest.mark.parametrize(("arguments", "message"), [(["a.zip"], "must end in"), (["a.onnx", "--int8"], "is fp32")])
 def test_a_bad_output_is_refused(weights, capsys, arguments, message):
     assert main(["export", str(weights), *arguments]) == 1
     assert message in capsys.readouterr().err

@@ -1,0 +1,29 @@
+# What made the starter weights: the small plus model, trained on with collages. See docs/starter.md.
+_base_ = "darcnn-plus_r18_fpn_small.py"
+
+model = dict(
+    rpn_head=dict(anchor_scales=dict(head=3)),  # so that a head of 8 px has an anchor
+    train_cfg=dict(rpn_proposal=dict(max_per_img=200), rcnn=dict(sampler=dict(num=128))),
+    test_cfg=dict(rpn=dict(nms_pre=1000, max_per_img=500)),
+)
+
+_photos = _base_.train_dataloader.dataset
+_photos.pipeline = [dict(type="LoadImageFromFile"), dict(type="LoadPairs"), dict(type="RandomFlip", prob=0.5)]
+train_dataloader = dict(
+    batch_sampler=None,
+    dataset=dict(
+        _delete_=True,
+        type="MultiImageMixDataset",
+        dataset=_photos,
+        pipeline=[
+            dict(type="Collage", size=(384, 384), cells=[1, 1, 1, 3, 4, 6, 12], zoom=(0.8, 1.15)),
+            dict(type="YOLOXHSVRandomAug"),
+            dict(type="PackPairs"),
+        ],
+    ),
+)
+_base_.val_dataloader.dataset.pipeline[1].scale = (448, 448)
+_base_.test_dataloader.dataset.pipeline[1].scale = (448, 448)
+zoom_to = 1536  # `Detector` looks at a large photograph a second time, at up to this size
+
+train_cfg = dict(max_epochs=10, val_interval=10)

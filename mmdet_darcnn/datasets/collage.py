@@ -1,0 +1,81 @@
+"""Small heads and many people from photographs that have neither."""
+
+from collections.abc import Sequence, Sized
+
+import cv2
+import numpy as np
+from mmcv.transforms import BaseTransform
+from mmdet.registry import TRANSFORMS
+
+from mmdet_darcnn.ops.boxes import area
+from mmdet_darcnn.structures.paired_boxes import PairedBoxes
+
+GREY = 114
+MIN_HEAD_SHARE, MIN_BODY_SHARE = 0.5, 0.3  # with less left in its cell, a person is ignored
+MIN_BODY_SIZE = 14  # px, as the root of the area
+
+
+@TRANSFORMS.register_module()
+class Collage(BaseTransform):
+    """Cuts a canvas into cells and fills each with a crop of another image. Needs mmdet's `MultiImageMixDataset`.
+
+    Unlike mmdet's `Mosaic`, it takes any number of images, and ignores the people whom a cut has maimed.
+
+    Args:
+        size: the canvas's width and height.
+        cells: the counts to choose from.
+        zoom: the range of an image's scale, where 1 just covers its cell.
+    """
+
+    def __init__(self, *, size: Sequence[int], cells: Sequence[int], zoom: Sequence[float]) -> None:
+        self.size = size
+        self.cells = cells
+        self.zoom = zoom
+
+    def get_indexes(self, dataset: Sized) -> list[int]:
+        return np.random.randint(len(dataset), size=np.random.choice(self.cells) - 1).tolist()
+
+    def transform(self, results: dict) -> dict:
+        sources = [results, *results["mix_results"]]
+        canvas = np.full((self.size[1], self.size[0], 3), GREY, np.uint8)
+        cells = self._cut(len(sources))
+        boxes, flags = zip(*(self._fill(canvas, *each) for each in zip(cells, sources, strict=True)), strict=True)
+        ignored = np.concatenate(flags)
+        return results | dict(
+            img=canvas,
+            img_shape=canvas.shape[:2],
+            gt_bboxes=PairedBoxes.cat(boxes),
+            gt_ignore_flags=ignored,
+            gt_bboxes_labels=np.zeros(len(ignored), np.int64),
+        )
+
+    def _cut(self, count: int) -> list[np.ndarray]:
+        """Each cell's corner and size, from halving the largest cell again and again, more or less."""
+        cells = [np.array([(0, 0), self.size])]
+        while len(cells) < count:
+            cells.sort(key=lambda cell: cell[1].prod())
+            first, second = cells[-1], cells[-1].copy()
+            axis = first[1].argmax()
+            first[1, axis] = length = round(first[1, axis] * np.random.uniform(0.4, 0.6))
+            second[:, axis] += (length, -length)
+            cells.append(second)
+        return cells
+
+    def _fill(self, canvas: np.ndarray, cell: np.ndarray, source: dict) -> tuple[PairedBoxes, np.ndarray]:
+        (corner, room), size = cell, np.array(source["img"].shape[1::-1])
+        scale = (room / size).max() * np.exp(np.random.uniform(*np.log(self.zoom)))
+        scaled = np.maximum(size * scale, 1).round().astype(int)
+        image = cv2.resize(source["img"], scaled.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+        width, height = shown = np.minimum(scaled, room)
+        left, top = np.random.randint(scaled - shown + 1)
+        x, y = corner + np.random.randint(room - shown + 1)
+        canvas[y : y + height, x : x + width] = image[top : top + height, left : left + width]
+
+        whole = source["gt_bboxes"].clone()
+        whole.rescale_((scaled / size).tolist())
+        whole.translate_((-left, -top))
+        boxes = whole.clone()
+        boxes.clip_((height, width))
+        maimed = (boxes.areas < MIN_BODY_SHARE * whole.areas) | (area(boxes.heads) < MIN_HEAD_SHARE * area(whole.heads))
+        boxes.translate_((x, y))
+        return boxes, source["gt_ignore_flags"] | (maimed | (boxes.areas < MIN_BODY_SIZE**2)).numpy()
