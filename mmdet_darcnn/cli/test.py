@@ -13,7 +13,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from mmdet_darcnn.compat.distributed import leave_process_group
     from mmdet_darcnn.engine.jobs import score
 
     figures = score(config_from(args), args.checkpoint, args.out, args.show_dir)
+    leave_process_group()
     return 1 if "broken_images" in figures else 0

@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from mmdet_darcnn.compat.distributed import leave_process_group
     from mmdet_darcnn.config import apply_options
     from mmdet_darcnn.engine.jobs import train
 
@@ -44,3 +45,4 @@ def run(args: argparse.Namespace) -> None:
     if args.auto_scale_lr is not None:
         cfg.auto_scale_lr.enable = args.auto_scale_lr
     train(cfg)
+    leave_process_group()

@@ -3,6 +3,7 @@
 mmengine's launcher calls `torch.cuda.set_device`, and its DDP wrapper always passes `device_ids`.
 """
 
+import gc
 import os
 import warnings
 from datetime import timedelta
@@ -28,6 +29,16 @@ def join_process_group(backend: str = "nccl", timeout: float | None = None) -> N
         raise InputError(f"more processes than this machine's {gpus} GPU(s); start at most {gpus}")
     torch.cuda.set_device(rank)
     dist.init_process_group(backend, timeout=patience)
+
+
+def leave_process_group() -> None:
+    """End the group's threads, since one that outlives the interpreter aborts the process.
+
+    Only after success: after a failure, NCCL would wait here for the others.
+    """
+    if dist.is_initialized():
+        gc.collect()  # a finished runner's model still holds the group
+        dist.destroy_process_group()
 
 
 def wrap_on_cpu(model: nn.Module, find_unused_parameters: bool) -> nn.Module:

@@ -72,6 +72,11 @@ def _grouped_nms(boxes: FLOAT, scores: FLOAT, groups: INT64, group_count: int, i
     return op.GreaterOrEqual(marks, op.Constant(value_int=0))
 
 
+def _stable_sort(values: FLOAT, stable: bool = True, dim: int = -1, descending: bool = False) -> Any:
+    """Of one dimension. ONNX's TopK puts the earlier of two equals first."""
+    return op.TopK(values, op.Shape(values), largest=int(descending))
+
+
 def write_onnx(path: Path, stored: StoredModel) -> None:
     if not isinstance(getattr(stored.model.roi_head, "nms", None), JointNMS):
         raise InputError("only a DoubleAnchorRCNN with JointNMS can be exported to ONNX")
@@ -82,6 +87,7 @@ def write_onnx(path: Path, stored: StoredModel) -> None:
         output_names=OUTPUTS,
         dynamic_shapes=({0: "height", 1: "width"},),
         custom_translation_table={
+            torch.ops.aten.sort.stable: _stable_sort,
             torch.ops.darcnn.greedy_scan.default: _greedy_scan,
             torch.ops.darcnn.grouped_nms.default: _grouped_nms,
         },
