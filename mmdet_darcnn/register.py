@@ -33,6 +33,7 @@ MODULES = (
     "models.roi_head",
     "models.rpn_head",
     "models.suppression",
+    "models.voting",
 )
 
 with explain_missing_libraries():

@@ -24,6 +24,12 @@ SHORT = {
     "model.precision": "fp32",
     "randomness.seed": 3,
 }
+PLUS = {
+    "model.branches": ["head", "body"],
+    "model.roi_head.type": "CascadePairedRoIHead",
+    "model.roi_head.soft_labels": [0.3, 0.8],
+    "model.train_cfg.rcnn.assigner.crossover_iou_thr": None,
+}
 # What makes any R50 config of ours quick, and keeps it off the network.
 SHRINK = {
     "model.backbone.base_channels": 8,

@@ -65,7 +65,9 @@ class Collage(BaseTransform):
         (corner, room), size = cell, np.array(source["img"].shape[1::-1])
         scale = (room / size).max() * np.exp(np.random.uniform(*np.log(self.zoom)))
         scaled = np.maximum(size * scale, 1).round().astype(int)
-        image = cv2.resize(source["img"], scaled.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+        image = cv2.resize(
+            source["img"], scaled.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+        )
         width, height = shown = np.minimum(scaled, room)
         left, top = np.random.randint(scaled - shown + 1)
         x, y = corner + np.random.randint(room - shown + 1)

@@ -47,7 +47,7 @@ class PairedRoIHead(BaseModule):
         batch, count = pairs.shape[:2]
         images = torch.arange(batch, device=pairs.device)[:, None].expand(2, batch, count)
         pooled = self.bbox_roi_extractor.pool(pyramid, pairs.permute(2, 0, 1, 3).flatten(0, 2), images.flatten())
-        logits, deltas = head(*pooled.chunk(2))
+        logits, deltas = head(*pooled.unflatten(0, (2, batch * count)))
         return logits.view(batch, count, 2), deltas.view(batch, count, 2, 4)
 
     def loss(

@@ -107,9 +107,10 @@ class DoubleAnchorRPNHead(BaseModule):
         grid = self._grid(pyramid, branch)
         logits = outputs[..., 0].float().masked_fill(~grid.inside(sizes), -torch.inf)
         best, first = [], 0
-        for level in logits.split(grid.counts, 1):
-            best.append(level.topk(torch.sym_min(cfg.nms_pre, level.shape[1]), sorted=False).indices + first)
-            first += level.shape[1]
+        for count in grid.counts:  # onnxscript cannot optimize a split by symbolic sizes
+            level = logits.narrow(1, first, count)
+            best.append(level.topk(torch.sym_min(cfg.nms_pre, count), sorted=False).indices + first)
+            first += count
         anchors = torch.cat(best, 1)  # (B, K)
         deltas = take(outputs, anchors)[..., 1:].float().unflatten(-1, (2, 4)) + self._means(branch, anchors)
         pairs = decode(deltas, grid.boxes[anchors, None])

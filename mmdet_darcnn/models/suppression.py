@@ -25,15 +25,20 @@ class JointNMS:
 
     def select(self, pairs: Tensor, scores: Tensor, score_thr: float, limit: int) -> tuple[Tensor, ...]:
         """The same as plain tensors: bodies, scores, heads and the heads' scores."""
-        blend = joint_score(scores[:, BODY], scores[:, HEAD], self.body_weight)
-        # An exported graph needs a fixed count. The pairs that score too low come last, and so remove no other.
-        index = torch.arange(blend.shape[0]) if torch.compiler.is_exporting() else torch.where(blend > score_thr)[0]
+        blend, index = self._candidates(scores, score_thr)
         (bodies, heads), (body_scores, head_scores) = pairs[index].unbind(1), scores[index].unbind(1)
         kept = joint_nms(bodies, heads, body_scores, head_scores, self.body_weight, self.body_iou, self.head_iou)
         index = index[kept]
         index = index[(blend[index] > score_thr) & (torch.arange(index.shape[0], device=index.device) < limit)]
         # Heads keep their own score: the blend would rank a poor head high for the sake of its body.
         return pairs[:, BODY][index], blend[index], pairs[:, HEAD][index], scores[:, HEAD][index]
+
+    def _candidates(self, scores: Tensor, score_thr: float) -> tuple[Tensor, Tensor]:
+        """Each pair's blended score, and which pairs to look at."""
+        blend = joint_score(scores[:, BODY], scores[:, HEAD], self.body_weight)
+        # An exported graph needs a fixed count. The pairs that score too low come last, and so remove no other.
+        index = torch.arange(blend.shape[0]) if torch.compiler.is_exporting() else torch.where(blend > score_thr)[0]
+        return blend, index
 
 
 @TASK_UTILS.register_module()

@@ -36,6 +36,17 @@ def test_losses_by_hand():
     assert head.refine(pairs[0, 0, 0], torch.tensor([4.0, 0, 0, 0])).tolist() == pytest.approx([2, 0, 12, 10])
 
 
+def test_soft_labels_rise_with_the_iou():
+    person = torch.tensor([0.0, 0, 10, 10]).expand(1, 1, 2, 4)
+    pairs = torch.tensor([[0.0, 0, 10, height] for height in (2, 4, 9)])[None, :, None].expand(1, 3, 2, 4)
+    every = torch.ones(1, 3, 2, dtype=torch.bool)
+    sample = Assignment(pairs, torch.zeros(1, 3, dtype=torch.long), every, every, every)
+    logits = torch.zeros(1, 3, 2, requires_grad=True)
+    losses = make(soft_labels=(0.3, 0.8)).loss(logits, torch.zeros(1, 3, 2, 4), sample, Targets(person, None, None))
+    losses["loss_body_cls"].backward()  # each gradient is the score less its label, over the count
+    assert (0.5 - 3 * logits.grad[0, :, 0]).tolist() == pytest.approx([0, 0.2, 1], abs=1e-6)
+
+
 def test_an_unknown_aggregation_is_refused():
     with pytest.raises(ValueError, match="aggregation must be one of"):
         make(aggregation="sum")

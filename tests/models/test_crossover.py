@@ -91,6 +91,11 @@ def test_a_person_without_a_head_still_teaches_the_body():
     assert found.positive == found.scored == found.regressed == [[True, False]]
 
 
+def test_where_no_head_means_hidden_a_proposed_one_is_negative():
+    found, _ = assign([(ANN, ANNS_HEAD)], targets((ANN, NONE)), no_head_means_hidden=True)
+    assert (found.positive, found.scored) == ([[True, False]], [[True, True]])
+
+
 @pytest.mark.parametrize(("share", "scored"), [(0.5, False), (1, True)])
 def test_ignore_regions_remove_negatives_only(share, scored):
     people = targets((ANN, ANNS_HEAD), regions=[([0, 0, 200, 200], NONE), (NONE, [0, 0, 30, 30])])

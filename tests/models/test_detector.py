@@ -11,7 +11,7 @@ from mmdet_darcnn.config import load_config
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.ops.pyramid import Pyramid
 from mmdet_darcnn.structures.batch import Targets, image_sizes
-from tests.tiny import losses_of, tiny_batch, tiny_model
+from tests.tiny import PLUS, losses_of, tiny_batch, tiny_model
 
 # With room for every anchor and proposal, chance plays no part.
 EVERYTHING = {
@@ -132,9 +132,10 @@ class HostSyncs(TorchDispatchMode):
         return op(*args, **(kwargs or {}))
 
 
-def test_a_training_step_waits_for_the_device_only_in_proposal_nms(monkeypatch):
+@pytest.mark.parametrize("options", [{}, PLUS], ids=["paper", "plus"])
+def test_a_training_step_waits_for_the_device_only_in_proposal_nms(monkeypatch, options):
     monkeypatch.setattr("mmdet_darcnn.models.conv.X86_SIMD", False)
-    model, batch = tiny_model(), tiny_batch(images=3)
+    model, batch = tiny_model(**options), tiny_batch(images=3)
     optimizer = build_optim_wrapper(model, load_config("darcnn_r50_fpn_crowdhuman").optim_wrapper)
     data = model.data_preprocessor(batch, True)  # reads only image shapes, which are on the host
     with HostSyncs() as syncs:
