@@ -20,7 +20,7 @@ class VideoReader:
         self.path = path
         # FFmpeg reads from an open file, so that no name is taken for a URL or a pattern.
         self._file = path.open("rb")
-        self._capture = cv2.VideoCapture(self._file, cv2.CAP_FFMPEG, [])
+        self._capture = cv2.VideoCapture(self._file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
         get = self._capture.get
         self.size = (int(get(cv2.CAP_PROP_FRAME_WIDTH)), int(get(cv2.CAP_PROP_FRAME_HEIGHT)))
         self.frames = max(int(get(cv2.CAP_PROP_FRAME_COUNT)), 0)

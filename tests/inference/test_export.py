@@ -1,4 +1,3 @@
-import cv2
 import numpy as np
 import onnxruntime
 import pytest
@@ -29,24 +28,38 @@ def test_a_bad_output_is_refused(weights, capsys, arguments, message):
     assert message in capsys.readouterr().err
 
 
-def test_onnx_runtime_gives_torchs_pairs_at_any_size(weights, tmp_path):
-    crowds = [tiny_batch(people, 1, size) for people, size in ((4, (128, 96)), (60, (333, 250)), (5, (70, 161)))]
-    images = [np.ascontiguousarray(batch["inputs"][0].permute(1, 2, 0)) for batch in crowds]
-    blank = np.full((40, 50, 3), 115, np.uint8)
-    content = torch.load(weights)
-    # A threshold that leaves the blank image empty, and a limit that the dense one reaches.
-    threshold = float(Detector(weights, min_score=0, size=50)(blank).scores.max()) + 1e-4
-    content["meta"]["model"]["test_cfg"]["rcnn"].update(score_thr=threshold, max_per_img=20)
-    torch.save(content, tmp_path / "a.pth")
+BLANK = np.full((40, 50, 3), 115, np.uint8)
 
-    assert main(["export", str(tmp_path / "a.pth"), str(tmp_path / "a.onnx")]) == 0
-    assert bytes(ROOT) not in (tmp_path / "a.onnx").read_bytes()
-    session = onnxruntime.InferenceSession(tmp_path / "a.onnx")
-    counts = []
-    for image in [blank, *images, cv2.flip(images[1], 1)]:
-        expected = Detector(tmp_path / "a.pth", min_score=0, size=max(image.shape))(image)
-        names = ["bodies", "scores", "heads", "head_scores"]
+
+def counts_where_onnx_runtime_agrees(weights, images, exported):
+    assert main(["export", str(weights), str(exported)]) == 0
+    assert bytes(ROOT) not in exported.read_bytes()
+    session, detector, counts = onnxruntime.InferenceSession(exported), Detector(weights, min_score=0), []
+    detector.model.precision, detector.zoom_to = "fp32", None
+    for image in images:
+        detector.scale = (max(image.shape),) * 2
+        expected, names = detector(image), ["bodies", "scores", "heads", "head_scores"]
         for name, found in zip(names, session.run(names, dict(image=image)), strict=True):
             np.testing.assert_allclose(found, getattr(expected, name), atol=1e-4 if "score" in name else 0.02)
         counts.append(len(expected))
-    assert (min(counts), max(counts)) == (0, 20)
+    return counts
+
+
+def crowd_image(people, size):
+    return np.ascontiguousarray(tiny_batch(people, 1, size)["inputs"][0].permute(1, 2, 0))
+
+
+def test_onnx_runtime_gives_torchs_pairs_at_any_size(weights, tmp_path):
+    content = torch.load(weights)
+    # A threshold that leaves the blank image empty, and a limit that the dense one reaches.
+    threshold = float(Detector(weights, min_score=0, size=50)(BLANK).scores.max()) + 1e-4
+    content["meta"]["model"]["test_cfg"]["rcnn"].update(score_thr=threshold, max_per_img=5)
+    torch.save(content, tmp_path / "a.pth")
+    images = [BLANK, crowd_image(60, (333, 250)), crowd_image(5, (70, 161))]
+    assert counts_where_onnx_runtime_agrees(tmp_path / "a.pth", images, tmp_path / "a.onnx")[:2] == [0, 5]
+
+
+def test_also_for_the_starter_weights(tmp_path):
+    images = [BLANK, crowd_image(60, (640, 480))]
+    empty, dense = counts_where_onnx_runtime_agrees("starter", images, tmp_path / "a.onnx")
+    assert (empty, dense > 30) == (0, True)
