@@ -67,7 +67,10 @@ def every_layout(crowd, tmp_path_factory):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_config_trains_and_validates(name, every_layout, tmp_path):
-    cfg = load_config(name, every_layout, SHRINK | {"work_dir": str(tmp_path), "train_cfg.iters_batch_size": None})
+    options = SHRINK | {"work_dir": str(tmp_path), "train_cfg.iters_batch_size": None}
+    if name.endswith("starter"):  # its collages have no `Resize`
+        del options["train_dataloader.dataset.pipeline.2.scale"]
+    cfg = load_config(name, every_layout, options)
     log = jobs.train(cfg).message_hub.log_scalars
     assert math.isfinite(log["train/grad_norm"].current())
     parts = {key.split("/")[1] for key in log if key.endswith("/MR") and key.count("/") == 2}

@@ -45,6 +45,7 @@ SHRINK = {
     "model.train_cfg.rpn_proposal.nms_pre": 50,
     "model.test_cfg.rpn.nms_pre": 20,
     "train_cfg.max_iters": 1,
+    "load_from": None,
     **{f"{split}_dataloader.num_workers": 0 for split in ("train", "val", "test")},
     **{key: value for key, value in SHORT.items() if key.endswith("scale")},
 }

@@ -1,4 +1,4 @@
-# What made the starter weights: the small plus model, trained on with collages. See docs/starter.md.
+# The second of the two trainings that made the starter weights. docs/starter.md has both commands.
 _base_ = "darcnn-plus_r18_fpn_small.py"
 
 model = dict(

@@ -22,7 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from mmdet_darcnn.compat.allocator import keep_freed_memory
-    from mmdet_darcnn.inference.sources import PREDICTIONS, check_folder, find_sources
+    from mmdet_darcnn.inference.out_folder import PREDICTIONS, check_folder
+    from mmdet_darcnn.inference.sources import find_sources
 
     sources = find_sources(args.inputs, args.out)
     check_folder(sources, args.out, not args.no_pictures)
@@ -34,7 +35,11 @@ def run(args: argparse.Namespace) -> int:
     detector = Detector(
         args.weights, config=args.config, device=args.device, min_score=0, size=args.size, tile=args.tile
     )
-    summary = predict_files(detector, sources, args.out, confident=args.score, pictures=not args.no_pictures)
+    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C, which keeps what was done
+    try:
+        summary = predict_files(detector, sources, args.out, confident=args.score, pictures=not args.no_pictures)
+    finally:
+        signal.signal(signal.SIGTERM, handler)
     print(
         f"{summary.people} people in {summary.images} image(s) or frame(s); wrote {args.out / PREDICTIONS}"
         + (f"; {len(summary.faults)} of {len(sources)} file(s) failed" if summary.faults else "")

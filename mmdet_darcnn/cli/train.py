@@ -37,7 +37,9 @@ def run(args: argparse.Namespace) -> None:
     if args.weights is not None:
         cfg.load_from = args.weights
     if args.trunk_from is not None:
-        cfg.trunk_from = args.trunk_from
+        cfg.update(trunk_from=args.trunk_from, load_from=None)
+    if args.train_ann is not None and args.val_ann is None and args.data_root is None:
+        cfg.update(val_cfg=None, val_dataloader=None, val_evaluator=None)
     if args.amp:
         if "precision" not in {*cfg.model, *cfg.model.backbone}:
             raise InputError(f"--amp needs a model or backbone with a `precision`; {args.config} has neither")

@@ -27,6 +27,11 @@ def load_inertly(path: Path) -> Any:
         with ZipFile(path) as archive:  # torch never compresses, but would unpack whatever it is given
             if sum(member.file_size for member in archive.infolist()) > 4 * path.stat().st_size:
                 raise ValueError("the archive unpacks to far more than its size")
+            pickles = [archive.read(name) for name in archive.namelist() if name.lower().endswith(".pkl")]
         foreign = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+    else:
+        pickles = [path.read_bytes()]
+    if any(b"\nbytearray\n" in each for each in pickles):  # torch allows it, and it fills as much memory as it is told
+        raise ValueError("a bytearray is no weight")
     with torch.serialization.safe_globals([(Inert, name) for name in foreign]):
         return torch.load(path, map_location="cpu", weights_only=True)

@@ -61,6 +61,10 @@ class SafeCheckpointHook(Hook):
         if self._terminated:
             self._save_and_exit(runner)
 
+    def after_failed_val(self, runner: Any) -> None:
+        """A scheduler's SIGTERM also ends the validation loader's workers, at which torch raises."""
+        (self._save_and_exit if self._terminated else self._save)(runner)
+
     def after_train_epoch(self, runner: Any) -> None:
         if runner.train_loop.finished or self.every_n_epochs(runner, self.interval):
             self._save(runner)
@@ -94,7 +98,8 @@ class SafeCheckpointHook(Hook):
         with atomic_write(path.with_name("last_checkpoint")) as file:  # where mmdet's users look
             file.write(bytes(path))
         saved = resumable_checkpoints(runner.work_dir)
-        saved = saved[: saved.index(path) + 1]
+        # After a change of batch size, an older file can have the higher step.
+        saved = [each for place, each in enumerate(saved) if place <= saved.index(path) or "_iter_" in each.name]
         epochs = [each for each in saved if "_iter_" not in each.name]
         for old in set(saved) - {path, *epochs[-max(self.max_keep_ckpts, 0) :]}:
             old.unlink()

@@ -82,6 +82,12 @@ class PairPicturesHook(Hook):
         self.out_dir = Path(out_dir)
         self.score_thr = score_thr
 
+    def before_test(self, runner: Any) -> None:
+        dataset = runner.test_dataloader.dataset
+        images = [Path(dataset.get_data_info(index)["img_path"]) for index in range(len(dataset))]
+        if any(self.out_dir.resolve() in (image.parent.resolve(), image.resolve().parent) for image in images):
+            raise InputError(f"{self.out_dir} holds the data set's images; draw into another folder")
+
     def after_test_iter(
         self, runner: Any, batch_idx: int, data_batch: Any = None, outputs: Sequence[DetDataSample] = ()
     ) -> None:
@@ -89,10 +95,5 @@ class PairPicturesHook(Hook):
             if "fault" in sample:
                 continue
             path = self.out_dir / f"{output_name(str(sample.img_id))}.jpg"
-            if self.out_dir.resolve() in (
-                Path(sample.img_path).parent.resolve(),
-                Path(sample.img_path).resolve().parent,
-            ):
-                raise InputError(f"{self.out_dir} holds the data set's images; draw into another folder")
             found = Detections.from_sample(sample).above(self.score_thr)
             write_image(path, draw_pairs(read_image(sample.img_path), found.bodies, found.heads, found.ranking))

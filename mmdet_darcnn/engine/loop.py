@@ -95,7 +95,11 @@ class ResumableTrainLoop(EpochBasedTrainLoop):
     def _validate_if_due(self) -> None:
         due = self.finished or (self.progress.step == 0 and self._epoch % self.val_interval == 0)
         if due and self.runner.val_loop is not None:
-            self.runner.val_loop.run()
+            try:
+                self.runner.val_loop.run()
+            except RuntimeError:
+                self.runner.call_hook("after_failed_val")
+                raise
 
     def run_epoch(self) -> None:
         self.runner.call_hook("before_train_epoch")

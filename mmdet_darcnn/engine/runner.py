@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from mmdet.registry import RUNNERS
 from mmengine.dist import all_gather_object, is_distributed, master_only
-from mmengine.runner import Runner
+from mmengine.runner import BaseLoop, Runner
 from torch import nn
 
 from mmdet_darcnn import __version__
@@ -21,9 +21,10 @@ from mmdet_darcnn.engine.hooks import bare_model
 from mmdet_darcnn.engine.loop import Progress
 from mmdet_darcnn.engine.work_dir import resumable_checkpoints
 from mmdet_darcnn.errors import InputError
+from mmdet_darcnn.files import atomic_write
 from mmdet_darcnn.hardware import describe_device
 from mmdet_darcnn.weights.checkpoint import Checkpoint, describe_model, read_checkpoint, write_checkpoint
-from mmdet_darcnn.weights.loading import load_state
+from mmdet_darcnn.weights.loading import check_box_coding, load_state
 
 
 @RUNNERS.register_module()
@@ -52,6 +53,14 @@ class DoubleAnchorRunner(Runner):
                 pin_memory=dataloader.get("pin_memory", False) and torch.cuda.is_available(),
             )
         return Runner.build_dataloader(dataloader, *args, **kwargs)
+
+    @master_only
+    def dump_config(self) -> None:
+        """mmengine writes in place, and over the user's own file if that is in the work folder."""
+        path = Path(self.work_dir, Path(self.cfg.filename or f"{self.timestamp}.py").name)
+        if path.resolve() != Path(self.cfg.filename or "").resolve():
+            with atomic_write(path) as file:
+                file.write(self.cfg.pretty_text.encode())
 
     def _log_env(self, env_cfg: dict) -> None:
         """One line: mmengine's report runs compilers, and repeats the whole config."""
@@ -107,6 +116,8 @@ class DoubleAnchorRunner(Runner):
 
     def load_checkpoint(self, filename: str | Path) -> Checkpoint:
         checkpoint = read_checkpoint(filename)
+        if not isinstance(self._train_loop, BaseLoop):  # a training can learn to do with other anchors
+            check_box_coding(self.cfg.model, checkpoint.meta, filename)
         hooked = dict(checkpoint.extras, state_dict=checkpoint.state_dict, meta=checkpoint.meta)
         self.call_hook("after_load_checkpoint", checkpoint=hooked)
         load_state(bare_model(self), hooked["state_dict"], filename)

@@ -1,5 +1,6 @@
 """CrowdHuman's annotation format: one record an image, with `ID` and `gtboxes`."""
 
+import logging
 from io import TextIOWrapper
 
 import msgspec
@@ -9,6 +10,8 @@ from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats.columns import BoxColumn, check_box_count
 from mmdet_darcnn.formats.json_records import Coordinate, read_records
 from mmdet_darcnn.formats.records import GroundTruth, offsets_of
+
+logger = logging.getLogger(__name__)
 
 # A negative size is let through: published figures count such a box, as one that nothing matches.
 _Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
@@ -35,6 +38,7 @@ class _Image(msgspec.Struct, gc=False):
 def read_odgt(file: TextIOWrapper) -> GroundTruth:
     places: dict[str, str] = {}
     counts = []
+    tags: set[str] = set()
     vboxes, fboxes, hboxes = BoxColumn(), BoxColumn(), BoxColumn()
     ignored, head_flagged = bytearray(), bytearray()
     for place, image in read_records(file, _Image):
@@ -48,6 +52,10 @@ def read_odgt(file: TextIOWrapper) -> GroundTruth:
         fboxes.extend([entry.fbox for entry in entries])
         hboxes.extend([entry.hbox for entry in entries])
         ignored.extend([e.tag.strip().lower() != "person" or bool(e.extra and e.extra.ignore) for e in entries])
+        for tag in {entry.tag for entry in entries} - tags:
+            tags.add(tag)
+            if tag.strip().lower() not in ("person", "mask") and len(tags) < 20:
+                logger.warning(f"{place}: entries tagged {tag!r} are not people, but regions to ignore")
         head_flagged.extend([bool(e.head_attr and e.head_attr.ignore) for e in entries])
     if not places:
         raise InputError(f"{file.name}: the file has no records")

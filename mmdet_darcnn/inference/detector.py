@@ -12,8 +12,9 @@ from mmcv.image import rescale_size
 import mmdet_darcnn.register  # noqa: F401
 from mmdet_darcnn.datasets.transforms import PackPairs
 from mmdet_darcnn.errors import InputError
+from mmdet_darcnn.inference.description import LIMITS
 from mmdet_darcnn.inference.pictures import CHANNEL_ORDERS, ImageLike, Picture, as_picture
-from mmdet_darcnn.inference.stored_model import LIMITS, load_model
+from mmdet_darcnn.inference.stored_model import load_model
 from mmdet_darcnn.inference.tiling import MIN_TILE, detect_in_tiles
 from mmdet_darcnn.inference.zoom import detect_with_zoom
 from mmdet_darcnn.structures.detections import Detections
@@ -80,7 +81,10 @@ class Detector:
             return [self(image) for image in images]
         picture = as_picture(images, self.channel_order, self.largest_fit)  # type: ignore[arg-type]
         if self.tile:
-            return detect_in_tiles(picture.pixels, self.tile, lambda part: self._detect(as_picture(part), self.scale))
+            return detect_in_tiles(picture.pixels, self.tile, lambda part: self._look(as_picture(part)))
+        return self._look(picture)
+
+    def _look(self, picture: Picture) -> Detections:
         if self.zoom_to:
             return detect_with_zoom(
                 max(picture.size), self.scale[0], self.zoom_to, lambda side: self._detect(picture, (side, side))
@@ -91,9 +95,11 @@ class Detector:
     def _detect(self, picture: Picture, fit: tuple[int, int]) -> Detections:
         stored_size = picture.pixels.shape[1::-1]
         size = np.maximum(rescale_size(stored_size, fit), 1)  # a thin strip would round to nothing
+        # Bilinear as in training, unless that would skip pixels.
+        method = cv2.INTER_AREA if max(stored_size) >= 2 * size.max() else cv2.INTER_LINEAR
         packed = PackPairs()(
             dict(
-                img=cv2.resize(picture.pixels, size.tolist()),
+                img=cv2.resize(picture.pixels, size.tolist(), interpolation=method),
                 img_shape=tuple(size[::-1].tolist()),
                 ori_shape=picture.size[::-1],
                 scale_factor=size / stored_size,

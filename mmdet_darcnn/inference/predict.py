@@ -15,8 +15,9 @@ from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.files import atomic_write
 from mmdet_darcnn.formats.predictions import append_predictions
 from mmdet_darcnn.inference.detector import Detector
+from mmdet_darcnn.inference.out_folder import PREDICTIONS, note_as_ours
 from mmdet_darcnn.inference.pictures import Picture, as_picture
-from mmdet_darcnn.inference.sources import PREDICTIONS, Source
+from mmdet_darcnn.inference.sources import Source
 from mmdet_darcnn.inference.video import VideoReader, write_video
 from mmdet_darcnn.structures.detections import Detections, as_predictions
 
@@ -48,12 +49,15 @@ def predict_files(
                 else:
                     run.photo(source)
             except (InputError, OSError) as error:
-                run.summary.faults.append(str(error))
-                bar.write(f"darcnn predict: {error}", sys.stderr)
+                run.fault(str(error))
+            except (RuntimeError, MemoryError) as error:  # such as a GPU that is too small for this image
+                run.fault(f"{source.path}: {error!r}")
             except KeyboardInterrupt:
                 run.summary.interrupted = True
             if run.summary.interrupted:
                 break
+        if not run.summary.images:
+            raise InputError(f"no image was read, so {out / PREDICTIONS} was not written")
     return run.summary
 
 
@@ -66,12 +70,17 @@ class _Run:
     picture_folder: Path | None
     summary: Summary = field(default_factory=Summary)
 
+    def fault(self, message: str) -> None:
+        self.summary.faults.append(message)
+        self.bar.write(f"darcnn predict: {message}", sys.stderr)
+
     def photo(self, source: Source) -> None:
         fit = self.detector.largest_fit
         picture = as_picture(source.path, fit=fit and max(fit, PICTURE_FIT))
         people = self._record(source.id, picture)
         if self.picture_folder is not None:
             write_image(self.picture_folder / source.output, _drawn(picture, people))
+            note_as_ours(self.picture_folder / source.output)
 
     def video(self, source: Source) -> None:
         with closing(VideoReader(source.path)) as reader, ExitStack() as stack:
@@ -87,13 +96,14 @@ class _Run:
                         write(_drawn(picture, people))
             except KeyboardInterrupt:  # caught inside, so that the video so far is closed and kept
                 self.summary.interrupted = True
+        if self.picture_folder is not None and write is not None:
+            note_as_ours(self.picture_folder / source.output)
 
     def _until_fault(self, reader: VideoReader) -> Iterator[np.ndarray]:
         try:
             yield from reader
         except InputError as error:
-            self.summary.faults.append(str(error))
-            self.bar.write(f"darcnn predict: {error}", sys.stderr)
+            self.fault(str(error))
 
     def _record(self, name: str, picture: Picture) -> Detections:
         found = self.detector(picture)

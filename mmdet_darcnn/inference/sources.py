@@ -10,7 +10,6 @@ from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats.images import IMAGE_SUFFIXES, output_name
 
 VIDEO_SUFFIXES = frozenset({".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".webm", ".wmv"})
-PREDICTIONS = "predictions.odgt"
 
 
 @dataclass(frozen=True)
@@ -58,13 +57,3 @@ def _files(inputs: Sequence[Path], out: Path) -> Iterator[Path]:
             for name in sorted(names):
                 if name[0] != "." and Path(name).suffix.lower() in IMAGE_SUFFIXES | VIDEO_SUFFIXES:
                     yield Path(parent, name)
-
-
-def check_folder(sources: Sequence[Source], out: Path, pictures: bool) -> None:
-    """Refuse to replace an input, or any picture in a folder that no earlier run has written to."""
-    inputs = {source.path.resolve() for source in sources}
-    for name in [PREDICTIONS, *(source.output for source in sources if pictures)]:
-        if (out / name).resolve() in inputs:
-            raise InputError(f"{out / name} is an input, and would be overwritten; choose another --out")
-        if (out / name).exists() and not (out / PREDICTIONS).is_file():
-            raise InputError(f"{out / name} is not from an earlier run, and would be overwritten; choose another --out")

@@ -27,11 +27,14 @@ def joint_nms(
     body_weight: float = 0.8,
     body_iou: float = 0.5,
     head_iou: float = 0.5,
+    *,
+    origins: Tensor | None = None,
 ) -> Tensor:
     """Indices of the pairs to keep, best first, given (N, 4) corner boxes and (N,) scores.
 
     Pairs are ranked by `body_weight * body_score + (1 - body_weight) * head_score`, the earlier on a tie.
     A kept pair removes those whose body IoU with it is above `body_iou` or whose head IoU is above `head_iou`.
+    With (N,) `origins`, pairs of one origin spare each other.
     """
     given = [torch.as_tensor(values).detach() for values in (bodies, heads, body_scores, head_scores)]
     dtype = reduce(torch.promote_types, (values.dtype for values in given), torch.float32)
@@ -48,7 +51,8 @@ def joint_nms(
 
     def clashes(rows: Tensor, columns: Tensor) -> Tensor:
         bodies_clash = iou(body[rows, None], coordinate_major(body[columns])) > body_iou
-        return bodies_clash | (iou(head[rows, None], coordinate_major(head[columns])) > head_iou)
+        clash = bodies_clash | (iou(head[rows, None], coordinate_major(head[columns])) > head_iou)
+        return clash if origins is None else clash & (origins[order[rows], None] != origins[order[columns]])
 
     if torch.compiler.is_exporting():  # a graph cannot loop over blocks, and one image's pairs are few
         every = torch.arange(count)

@@ -21,6 +21,7 @@ FORMAT_VERSION = 1
 VERSION_KEY = "darcnn_format"
 _PUBLISHED = ("version", "model", "test_pipeline", "zoom_to", "dataset_meta", "figures")
 STARTER = "starter"  # in place of a path, this names the weights that come with the package
+_MAX_META_VALUES = 100_000
 _SCALE = ":scale"  # in safetensors, follows an int8 tensor's name for the factors of its rows
 _MIN_QUANTIZED = 2**15  # weights; the smaller layers include the predictors, and take little room
 
@@ -86,6 +87,15 @@ def _load_safetensors(path: Path) -> dict[str, Any]:
     return content | dict(state_dict=state)
 
 
+def _too_many_values(values: list) -> bool:
+    for value in values:
+        if isinstance(value, dict | list | tuple | set):
+            values.extend(value.items() if isinstance(value, dict) else value)
+            if len(values) > _MAX_META_VALUES:
+                return True
+    return False
+
+
 def read_checkpoint(path: str | Path) -> Checkpoint:
     """Read one of ours, or just the weights of an mmdet checkpoint, a bare state dict or a safetensors file."""
     path = Path(__file__).with_name("starter.safetensors") if str(path) == STARTER else Path(path)
@@ -95,6 +105,13 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         content = _load_safetensors(path) if path.suffix.lower() == ".safetensors" else load_inertly(path)
     except Exception as error:  # damaged bytes raise many types, and torch's messages advise an unsafe load
         raise InputError(f"{path}: cut short, damaged, or not a file of plain weights") from error
+    # A pickle can name one list twice at each of many levels, which would keep any walk of it busy for ever.
+    if (
+        isinstance(content, dict)
+        and VERSION_KEY in content
+        and _too_many_values([content[VERSION_KEY], content.get("meta")])
+    ):
+        raise InputError(f"{path}: its description has more than {_MAX_META_VALUES:,} values")
     state = content.get("state_dict", content) if isinstance(content, dict) else None
     if not isinstance(state, dict) or not all(isinstance(k, str) and torch.is_tensor(v) for k, v in state.items()):
         raise InputError(f"{path}: holds no weights")

@@ -1,6 +1,9 @@
 """Putting weights into a model, exactly or not at all."""
 
+import json
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from torch import Tensor, nn
 
@@ -9,6 +12,10 @@ from mmdet_darcnn.formats.images import first_few
 from mmdet_darcnn.weights.checkpoint import read_checkpoint
 
 HUB_PREFIX = "hf://"
+_BOX_CODING = (
+    *(f"rpn_head.{key}" for key in ("strides", "ratios", "anchor_scales", "anchor_generator")),
+    "roi_head.bbox_head.target_stds",
+)
 
 
 def read_pretrained(source: str) -> dict[str, Tensor]:
@@ -37,6 +44,18 @@ def load_state(model: nn.Module, state: dict[str, Tensor], source: str | Path) -
 def check_fit(model: nn.Module, state: dict[str, Tensor], source: str | Path) -> None:
     if faults := misfits(model, state):
         raise InputError(f"{source}: these weights do not fit the model:{first_few(faults)}")
+
+
+def check_box_coding(model_cfg: dict, meta: dict, source: str | Path) -> None:
+    """These settings change no weight's shape, yet under other values the weights give wrong boxes."""
+    for key in _BOX_CODING:
+        trained, now = (reduce(_child, key.split("."), cfg) for cfg in (meta.get("model"), model_cfg))
+        if None not in (trained, now) and trained != json.loads(json.dumps(now)):
+            raise InputError(f"{source}: was trained with model.{key} {trained}, but the config has {now}")
+
+
+def _child(node: Any, key: str) -> Any:
+    return node.get(key) if isinstance(node, dict) else None
 
 
 def misfits(model: nn.Module, state: dict[str, Tensor]) -> list[str]:

@@ -5,6 +5,7 @@ import shutil
 import pytest
 import torch
 
+from mmdet_darcnn.config import load_config
 from mmdet_darcnn.engine import jobs
 from mmdet_darcnn.engine.loop import Progress
 from mmdet_darcnn.errors import InputError
@@ -164,3 +165,27 @@ def test_an_average_of_the_weights_is_what_is_saved_and_it_resumes(crowd, traine
     name, plain = "rpn_head.conv.weight", weights(trained / "epoch_2.pth")
     assert torch.equal(whole.extras["ema_state_dict"][f"module.{name}"], plain[name])
     assert not torch.equal(whole.state_dict[name], plain[name])
+
+
+def test_a_failed_validation_costs_no_training(crowd, tmp_path, monkeypatch):
+    def lose_a_worker(*_):
+        raise RuntimeError("DataLoader worker is killed by signal")
+
+    monkeypatch.setattr(DoubleAnchorRCNN, "val_step", lose_a_worker)
+    with pytest.raises(RuntimeError, match="killed"):
+        jobs.train(tiny_config(crowd, tmp_path, **{"default_hooks.checkpoint.interval": 9}))
+    assert names(tmp_path) == ["epoch_1.pth"]
+
+
+def test_after_a_change_of_batch_size_the_newer_checkpoint_is_the_one_left(crowd, tmp_path):
+    for batch, steps in ((1, 4), (3, 2)):
+        options = {"train_dataloader.batch_size": batch, "train_cfg.max_iters": steps, "resume": True}
+        jobs.train(tiny_config(crowd, tmp_path, **options, **NO_VALIDATION))
+    assert names(tmp_path) == ["epoch_0_iter_2.pth"]
+
+
+def test_a_config_in_the_work_folder_is_left_as_it_is(crowd, tmp_path):
+    text = "# mine\n" + tiny_config(crowd, tmp_path, **{"train_cfg.max_iters": 1}).pretty_text
+    (tmp_path / "mine.py").write_text(text)
+    jobs.train(load_config(tmp_path / "mine.py"))
+    assert (tmp_path / "mine.py").read_text() == text

@@ -128,3 +128,10 @@ def test_coco_is_known_by_its_content(tmp_path, indent):
 def test_real_crowdhuman_records(test_data):
     truth = read_ground_truth(test_data / "samples/crowdhuman_4_records.odgt")
     assert (len(truth.ids), (~truth.ignored).sum(), truth.ignored.sum()) == (4, 37, 21)
+
+
+def test_a_tag_that_may_be_a_slip_is_named(tmp_path, caplog):
+    entries = [dict(tag=tag, vbox=[0, 0, 9, 9]) for tag in ("Person", "mask", "persn", "persn")]
+    (tmp_path / "a.odgt").write_text(json.dumps(dict(ID="a", gtboxes=entries)))
+    assert read_ground_truth(tmp_path / "a.odgt").ignored.tolist() == [False, True, True, True]
+    assert ["a.odgt:1: entries tagged 'persn'" in message for message in caplog.messages] == [True]

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 
 import cv2
 import numpy as np
@@ -9,7 +10,7 @@ import pytest
 from mmdet_darcnn import Detector
 from mmdet_darcnn.cli.main import main
 from mmdet_darcnn.engine import jobs
-from tests.tiny import tiny_config
+from tests.tiny import DEMO, tiny_config
 
 
 @pytest.fixture
@@ -77,12 +78,19 @@ def test_no_input_and_no_other_photo_is_overwritten(predict, photo, tmp_path, ca
     shutil.copy(photo, own)
     assert predict(own, out=tmp_path) == (1, {})
     assert "is an input" in capsys.readouterr().err
-    assert predict(photo, out=tmp_path) == (1, {})
+    assert predict(photo.with_stem("val_00001"), out=tmp_path)[0] == 0
+    assert predict(photo, out=tmp_path)[0] == 1
     assert "not from an earlier run" in capsys.readouterr().err
     assert own.read_bytes() == photo.read_bytes()
 
 
+def test_a_run_that_reads_nothing_leaves_the_earlier_predictions(predict, photo, tmp_path):
+    _, before = predict(photo)
+    assert predict(tmp_path / "typo.jpg") == (1, before)
+
+
 def test_video(predict, clip, tmp_path):
+    predict(clip)  # which a second run may replace
     status, records = predict(clip)
     assert (status, list(records)) == (0, [f"café %d/{number:06d}" for number in range(20)])
     (written,) = tmp_path.glob("out/*.mp4")
@@ -97,12 +105,13 @@ def test_a_cut_video_keeps_its_frames_and_fails(predict, clip, tmp_path, capsys)
     assert frames_and_rate(next(tmp_path.glob("out/*.mp4")))[0] == len(records)
 
 
-def test_ctrl_c_keeps_what_was_done(predict, clip, photo, tmp_path, monkeypatch):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_keeps_what_was_done(predict, clip, photo, tmp_path, monkeypatch, stop):
     real, calls = Detector.__call__, iter(range(99))
 
     def interrupted(self, image):
         if next(calls) == 4:
-            raise KeyboardInterrupt
+            signal.raise_signal(stop)
         return real(self, image)
 
     monkeypatch.setattr(Detector, "__call__", interrupted)
@@ -112,7 +121,7 @@ def test_ctrl_c_keeps_what_was_done(predict, clip, photo, tmp_path, monkeypatch)
 
 
 def test_options_reach_the_detector(predict, weights, photo):
-    _, records = predict(photo, "--tile", 64, "--size", 96, "--device", "cpu")
-    expected = Detector(weights, tile=64, size=96, min_score=0)(photo)
+    _, records = predict(photo, "--tile", 64, "--size", 96, "--device", "cpu", "--config", DEMO)
+    expected = Detector(weights, config=DEMO, tile=64, size=96, min_score=0)(photo)
     assert len(expected) > len(Detector(weights, size=96, min_score=0)(photo))
     np.testing.assert_array_equal([each["score"] for each in records["val_00000"]["dtboxes"]], expected.scores)

@@ -1,3 +1,5 @@
+from functools import reduce
+
 import pytest
 import torch
 from hypothesis import given
@@ -8,7 +10,7 @@ from mmdet_darcnn.config import load_config
 from mmdet_darcnn.engine import jobs
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.inference.stored_model import load_model
-from tests.tiny import DEMO, SHRINK
+from tests.tiny import DEMO, SHRINK, tiny_config
 
 
 def edited(weights, path, edit):
@@ -39,6 +41,12 @@ def test_a_stored_config_runs_no_code(weights, tmp_path, place):
     assert not mark.exists()
 
 
+@pytest.mark.parametrize("disguise", [[["type", "os.mkdir"]], [{"type": "FPN", "os.mkdir": 0}], {("type", "os.mkdir")}])
+def test_nor_does_one_that_dict_would_read_as_pairs(weights, tmp_path, disguise):
+    with pytest.raises(InputError, match=r"not a plain value|not a file of plain"):
+        load_model(edited(weights, tmp_path / "a.pth", lambda meta: meta["model"].update(rpn_head=disguise)))
+
+
 def test_a_stored_config_cannot_ask_for_a_compiler_or_a_download(weights, tmp_path, photo):
     def edit(meta):
         meta["model"]["compile_trunk"] = dict(backend="no such backend")
@@ -53,6 +61,8 @@ def test_a_stored_config_cannot_ask_for_a_compiler_or_a_download(weights, tmp_pa
         (lambda meta: meta["model"]["roi_head"]["bbox_head"].update(fc_out_channels=10**7), "do not fit"),
         (lambda meta: meta["test_pipeline"][1].update(scale=[10**6, 10**6]), "outside 1 to 8192"),
         (lambda meta: meta["model"]["neck"].update(num_outs=10**9), "outside 1 to 8"),
+        (lambda meta: meta["model"]["rpn_head"].update(ratios=[1] * 999), "short list"),
+        (lambda meta: meta.update(figures=reduce(lambda inner, _: [inner, inner], range(60), [])), "more than 100,000"),
     ],
 )
 def test_a_stored_config_cannot_ask_for_all_memory(weights, tmp_path, edit, message):
@@ -90,6 +100,14 @@ def test_bare_weights_need_a_config(weights, tmp_path):
     assert load_model(tmp_path / "bare.pth", DEMO).scale == (256, 256)
     with pytest.raises(InputError, match="do not fit"):
         load_model(tmp_path / "bare.pth", "darcnn_r18_fpn_small")
+
+
+def test_a_config_with_other_anchors_is_refused(crowd, weights, tmp_path):
+    cfg = tiny_config(crowd, tmp_path, **{"model.rpn_head.anchor_scales.head": 3})
+    with pytest.raises(InputError, match=r"was trained with .*anchor_scales"):
+        jobs.score(cfg, weights)
+    with pytest.raises(InputError, match="was trained with"):
+        load_model("starter", "darcnn-plus_r18_fpn_small")
 
 
 def test_a_baselines_checkpoint_is_enough_too(crowd, tmp_path, photo):

@@ -17,6 +17,11 @@ def test_each_look_gives_the_people_of_its_own_sizes_and_nobody_comes_twice():
     assert sorted(detect_with_zoom(3000, 400, 1500, looks.get).bodies.tolist()) == [small, middle, large]
 
 
+def test_two_people_whom_one_look_has_told_apart_stay_two():
+    looks = {400: people([0, 0, 900, 1900], [100, 0, 1000, 1900]), 1500: people([0, 0, 9, 9])}
+    assert len(detect_with_zoom(3000, 400, 1500, looks.get)) == 3
+
+
 @pytest.mark.parametrize(("side", "sizes"), [(390, [400]), (600, [400, 900]), (5000, [400, 1500])])
 def test_only_a_large_image_gets_a_second_look(side, sizes):
     asked = []

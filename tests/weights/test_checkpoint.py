@@ -81,6 +81,13 @@ def test_a_small_file_cannot_ask_for_much_memory(tmp_path):
         read_checkpoint(tmp_path / "packed.pth")
 
 
+@pytest.mark.parametrize("zipped", [True, False])
+def test_nor_can_a_bytearray(tmp_path, zipped):
+    torch.save(dict(state_dict=STATE, filler=bytearray(9)), tmp_path / "a.pth", _use_new_zipfile_serialization=zipped)
+    with pytest.raises(InputError, match="not a file of plain weights"):
+        read_checkpoint(tmp_path / "a.pth")
+
+
 def test_a_later_format_is_refused(tmp_path):
     torch.save(dict(darcnn_format=2, meta={}, state_dict=STATE), tmp_path / "a.pth")
     with pytest.raises(InputError, match=r"format 2.*upgrade"):
