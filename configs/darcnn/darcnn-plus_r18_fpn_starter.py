@@ -26,4 +26,4 @@ _base_.val_dataloader.dataset.pipeline[1].scale = (448, 448)
 _base_.test_dataloader.dataset.pipeline[1].scale = (448, 448)
 zoom_to = 1536  # `Detector` looks at a large photograph a second time, at up to this size
 
-train_cfg = dict(max_epochs=10, val_interval=10)
+train_cfg = dict(max_epochs=9, val_interval=9)

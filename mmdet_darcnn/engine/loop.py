@@ -3,6 +3,7 @@
 import math
 import random
 import signal
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,10 +78,12 @@ class ResumableTrainLoop(EpochBasedTrainLoop):
         steps = len(self.dataloader)
         self._epoch = progress.epoch
         self._iter = self._steps_done = progress.epoch * steps + progress.step * steps // progress.steps_per_epoch
-        for step in range(1, self._iter + 1):
-            for scheduler in self.runner.param_schedulers or []:
-                if not scheduler.by_epoch or step % steps == 0:
-                    scheduler.step()
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"Detected call of `scheduler\.step\(\)` before")
+            for step in range(1, self._iter + 1):
+                for scheduler in self.runner.param_schedulers or []:
+                    if not scheduler.by_epoch or step % steps == 0:
+                        scheduler.step()
 
     def run(self) -> torch.nn.Module:
         self.runner.call_hook("before_train")
