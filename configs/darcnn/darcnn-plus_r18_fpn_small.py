@@ -8,5 +8,5 @@ model = dict(
         rpn_proposal=dict(max_per_img=150),
         rcnn=dict(assigner=dict(crossover_iou_thr=None, no_head_means_hidden=True)),
     ),
-    test_cfg=dict(rpn=dict(max_per_img=150), rcnn=dict(nms=dict(type="VotingJointNMS"))),
+    test_cfg=dict(rpn=dict(max_per_img=150), rcnn=dict(nms=dict(type="VotingJointNMS", body_weight=0.7))),
 )

@@ -9,5 +9,7 @@ model = dict(
         rpn_proposal=dict(max_per_img=1000),
         rcnn=dict(assigner=dict(crossover_iou_thr=None, no_head_means_hidden=True)),
     ),
-    test_cfg=dict(rpn=dict(max_per_img=500), rcnn=dict(nms=dict(type="VotingJointNMS"))),  # of each branch
+    test_cfg=dict(
+        rpn=dict(max_per_img=500), rcnn=dict(nms=dict(type="VotingJointNMS", body_weight=0.7))
+    ),  # of each branch
 )
