@@ -1,6 +1,7 @@
 """Find head-body pairs in images, folders and video."""
 
 import argparse
+import gc
 import signal
 from pathlib import Path
 
@@ -29,8 +30,14 @@ def run(args: argparse.Namespace) -> int:
     check_folder(sources, args.out, not args.no_pictures)
     keep_freed_memory()
 
-    from mmdet_darcnn.inference.detector import Detector
-    from mmdet_darcnn.inference.predict import predict_files
+    # Searching the imports' objects for garbage, as they come and again at exit, would take a fifth of a short run.
+    gc.disable()
+    try:
+        from mmdet_darcnn.inference.detector import Detector
+        from mmdet_darcnn.inference.predict import predict_files
+    finally:
+        gc.freeze()
+        gc.enable()
 
     detector = Detector(
         args.weights, config=args.config, device=args.device, min_score=0, size=args.size, tile=args.tile
