@@ -28,3 +28,8 @@ Models:
     Config: configs/darcnn/darcnn_r50_fpn_crowdpose.py
     Metadata:
       Training Data: CrowdPose
+  - Name: darcnn-plus_r50_fpn_crowdhuman
+    In Collection: Double Anchor R-CNN
+    Config: configs/darcnn/darcnn-plus_r50_fpn_crowdhuman.py
+    Metadata:
+      Training Data: CrowdHuman
