@@ -56,10 +56,12 @@ def _pixels(boxes: np.ndarray, side: int) -> list[list[int]]:
 
 
 def _label(canvas: np.ndarray, text: str, box: list[int], colour: tuple[int, ...]) -> None:
-    """Write in the box's bottom left corner, where it hides no head."""
+    """Write in the box's bottom left corner, where it hides no head, unless it would hide the person."""
     scale = max(0.3, max(canvas.shape[:2]) / 2400)
     weight = max(1, round(1.5 * scale))
     (width, height), _ = cv2.getTextSize(text, _FONT, scale, weight)
+    if box[3] - box[1] < 4 * height:
+        return
     x, y = max(box[0], 0), min(box[3], canvas.shape[0] - 1)
     cv2.rectangle(canvas, (x, y - height - 2), (x + width + 1, y), colour, cv2.FILLED)
     cv2.putText(canvas, text, (x + 1, y - 1), _FONT, scale, (0, 0, 0), weight, cv2.LINE_AA)

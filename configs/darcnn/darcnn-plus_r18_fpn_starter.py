@@ -22,8 +22,6 @@ train_dataloader = dict(
         ],
     ),
 )
-_base_.val_dataloader.dataset.pipeline[1].scale = (448, 448)
-_base_.test_dataloader.dataset.pipeline[1].scale = (448, 448)
-zoom_to = 1536  # `Detector` looks at a large photograph a second time, at up to this size
+zoom_to = 1536  # `Detector` takes a second, closer look, at up to this size
 
 train_cfg = dict(max_epochs=9, val_interval=9)

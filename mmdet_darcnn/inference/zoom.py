@@ -13,8 +13,8 @@ from mmdet_darcnn.structures.detections import Detections
 
 MAX_ENLARGEMENT = 1.5  # of the image's own pixels
 MIN_GAIN = 1.5  # over the first look; less is not worth a second
-# In the closer look's pixels, as shares of the first look's size. Both looks report the people between the two.
-SMALL_FROM, LARGE_FROM = 0.4, 0.8
+# A person's longer side, as a share of the image's. Both looks report the people between the two.
+FAR_FROM, NEAR_UP_TO = 0.12, 0.25
 
 
 def detect_with_zoom(longer_side: int, first: int, largest: int, detect: Callable[[int], Detections]) -> Detections:
@@ -23,11 +23,10 @@ def detect_with_zoom(longer_side: int, first: int, largest: int, detect: Callabl
     closer = min(largest, round(MAX_ENLARGEMENT * longer_side))
     if closer < MIN_GAIN * first:
         return far
-    near, unit = detect(closer), first * longer_side / closer
-    looks = [far.select(_extent(far) >= SMALL_FROM * unit), near.select(_extent(near) < LARGE_FROM * unit)]
-    return merge(looks, far.size)
+    near = detect(closer)
+    return merge([far.select(_share(far) >= FAR_FROM), near.select(_share(near) < NEAR_UP_TO)], far.size)
 
 
-def _extent(people: Detections) -> np.ndarray:
+def _share(people: Detections) -> np.ndarray:
     boxes = np.where(np.isnan(people.bodies), people.heads, people.bodies)
-    return (boxes[:, 2:] - boxes[:, :2]).max(1)
+    return (boxes[:, 2:] - boxes[:, :2]).max(1) / max(people.size)

@@ -12,7 +12,7 @@ def people(*boxes):
 
 def test_each_look_gives_the_people_of_its_own_sizes_and_nobody_comes_twice():
     small, middle, large = [0, 0, 20, 60], [100, 0, 300, 500], [1000, 0, 1900, 1900]
-    blur, fragment = [500, 0, 560, 90], [1000, 0, 1500, 700]
+    blur, fragment = [500, 0, 560, 90], [1000, 0, 1500, 800]
     looks = {400: people(blur, middle, large), 1500: people(small, middle, fragment)}
     assert sorted(detect_with_zoom(3000, 400, 1500, looks.get).bodies.tolist()) == [small, middle, large]
 
