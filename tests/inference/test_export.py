@@ -3,7 +3,7 @@ import onnxruntime
 import pytest
 import torch
 
-from mmdet_darcnn import Detector
+from mmdet_darcnn import Detections, Detector
 from mmdet_darcnn.cli.main import main
 from mmdet_darcnn.weights.checkpoint import read_checkpoint
 from tests.tiny import ROOT, tiny_batch
@@ -39,8 +39,13 @@ def counts_where_onnx_runtime_agrees(weights, images, exported):
     for image in images:
         detector.scale = (max(image.shape),) * 2
         expected, names = detector(image), ["bodies", "scores", "heads", "head_scores"]
-        for name, found in zip(names, session.run(names, dict(image=image)), strict=True):
-            np.testing.assert_allclose(found, getattr(expected, name), atol=1e-4 if "score" in name else 0.02)
+        found = Detections(*session.run(names, dict(image=image)), expected.size)
+        np.testing.assert_allclose(found.scores, expected.scores, atol=1e-4)
+        # Rounding may swap two pairs of almost one score, so the rest is compared in the order of the boxes.
+        found, expected = (each.select(np.argsort(each.bodies @ [1, 3, 9, 27])) for each in (found, expected))
+        for name in names:
+            tolerance = 1e-4 if "score" in name else 0.02
+            np.testing.assert_allclose(getattr(found, name), getattr(expected, name), atol=tolerance)
         counts.append(len(expected))
     return counts
 

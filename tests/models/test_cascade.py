@@ -8,8 +8,9 @@ from tests.models.test_detector import every_gradient_is_finite
 from tests.tiny import PLUS, losses_of, tiny_batch, tiny_model
 
 
-def test_both_stages_learn():
-    model = tiny_model(**PLUS)
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_both_stages_learn(precision):
+    model = tiny_model(**PLUS | {"model.precision": precision})
     losses = losses_of(model, tiny_batch())
     assert min(losses["loss_body_box_2"], losses["loss_head_cls_2"]) > 0
     assert every_gradient_is_finite(model, losses)
