@@ -98,8 +98,8 @@ class SafeCheckpointHook(Hook):
         with atomic_write(path.with_name("last_checkpoint")) as file:  # where mmdet's users look
             file.write(bytes(path))
         saved = resumable_checkpoints(runner.work_dir)
-        # After a change of batch size, an older file can have the higher step.
-        saved = [each for place, each in enumerate(saved) if place <= saved.index(path) or "_iter_" in each.name]
-        epochs = [each for each in saved if "_iter_" not in each.name]
-        for old in set(saved) - {path, *epochs[-max(self.max_keep_ckpts, 0) :]}:
+        # All the others go, since after a change of batch size an older one can have the higher step.
+        mid_epoch = [each for each in saved if "_iter_" in each.name]
+        epochs = [each for each in saved[: saved.index(path) + 1] if each not in mid_epoch]
+        for old in {*mid_epoch, *epochs} - {path, *epochs[-max(self.max_keep_ckpts, 0) :]}:
             old.unlink()

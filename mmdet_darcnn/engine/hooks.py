@@ -85,7 +85,8 @@ class PairPicturesHook(Hook):
     def before_test(self, runner: Any) -> None:
         dataset = runner.test_dataloader.dataset
         images = [Path(dataset.get_data_info(index)["img_path"]) for index in range(len(dataset))]
-        if any(self.out_dir.resolve() in (image.parent.resolve(), image.resolve().parent) for image in images):
+        folders = {folder for image in images for folder in (image.parent, image.resolve().parent)}
+        if self.out_dir.resolve() in {folder.resolve() for folder in folders}:
             raise InputError(f"{self.out_dir} holds the data set's images; draw into another folder")
 
     def after_test_iter(

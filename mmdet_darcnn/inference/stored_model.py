@@ -39,9 +39,8 @@ def load_model(weights: str | Path, config: str | Path | None = None) -> StoredM
     try:
         model_cfg, pipeline = for_prediction(checkpoint.meta["model"]), checkpoint.meta["test_pipeline"]
         zoom_to = int(checkpoint.meta.get("zoom_to") or 0)
-        for part in [model_cfg, *pipeline, dict(zoom_to=zoom_to or 1)] if config is None else []:
-            for fault in faults(part):
-                raise InputError(f"{weights}: {fault}. If you trust the file, give its config too")
+        if config is None:
+            _refuse_faults([model_cfg, *pipeline, dict(zoom_to=zoom_to or 1)], weights)
         model_cfg["train_cfg"] = None
         steps = {step["type"]: step for step in pipeline}
         short, long = sorted(int(side) for side in steps["Resize"]["scale"])
@@ -57,6 +56,12 @@ def load_model(weights: str | Path, config: str | Path | None = None) -> StoredM
     except Exception as error:  # the constructors raise many types, and mmdet's assert
         raise InputError(f"{config or weights}: cannot build the model that it describes: {error!r}") from error
     return StoredModel(model, (long, short), zoom_to or None, parts, checkpoint)
+
+
+def _refuse_faults(description: list, weights: str | Path) -> None:
+    for part in description:
+        if fault := next(faults(part), None):
+            raise InputError(f"{weights}: {fault}. If you trust the file, give its config too")
 
 
 @torch.no_grad()
