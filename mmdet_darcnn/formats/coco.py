@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -64,14 +64,16 @@ def read_coco(path: str | Path) -> GroundTruth:
     counts = np.bincount(np.array(owners, np.int64), minlength=len(numbers))
     check_box_count(int(counts.max()), f"{path}: images[{counts.argmax()}]")
     kept = np.flatnonzero(counts) if owners else np.arange(len(counts))
-    if len(kept) < len(counts):
-        logger.warning(f"{path}: left out {len(counts) - len(kept):,} of {len(counts):,} images, which have no person")
+    without_people = np.setdiff1d(np.arange(len(counts)), kept)
+    if len(without_people):
+        logger.warning(f"{path}: left out {len(without_people):,} of {len(counts):,} images, which have no person")
     images = [content.images[number] for number in kept]
+    ids = [id_text(image.id) for image in images]
     sizes = np.array([(image.width, image.height) for image in images], np.float64)
     order = np.argsort(owners, kind="stable")
     bodies, heads, ignored, head_sources = people.finish()
     return GroundTruth(
-        ids=[id_text(image.id) for image in images],
+        ids=ids,
         places=[f"{path}: images[{number}]" for number in kept],
         offsets=offsets_of(counts[kept]),
         boxes={"vbox": bodies[order], "fbox": np.full_like(bodies, np.nan), "hbox": heads[order]},
@@ -80,8 +82,12 @@ def read_coco(path: str | Path) -> GroundTruth:
         file_names=[image.file_name or id_text(image.id) for image in images],
         sizes=None if np.isnan(sizes).any() else sizes.round().astype(np.int64),
         head_sources=head_sources,
-        left_out=frozenset(numbers) - {id_text(image.id) for image in images},
+        left_out=frozenset(name for number in without_people for name in _names(content.images[number])) - set(ids),
     )
+
+
+def _names(image: _Image) -> list[str]:
+    return [id_text(image.id), *([PurePosixPath(image.file_name).stem] if image.file_name else [])]
 
 
 def _decode(decoder: msgspec.json.Decoder[_Record], text: str | msgspec.Raw, place: str) -> _Record:

@@ -47,7 +47,7 @@ def read_predictions(path: str | Path, truth: GroundTruth) -> Predictions:
         keys = opening_keys(file)
         if b"image_id" in keys and b"dtboxes" not in keys:
             return read_coco_results(file, truth, ids)
-        predictions, places = _read_images(file, ids)
+        predictions, places = _read_images(file, ids, truth.left_out - set(ids))
     image_order(truth, predictions, str(path), places)
     return predictions
 
@@ -75,11 +75,13 @@ def _ids_by_name(truth: GroundTruth) -> dict[str, str]:
     return by_stem | {name: name for name in truth.ids}
 
 
-def _read_images(file: TextIOWrapper, ids: dict[str, str]) -> tuple[Predictions, list[str]]:
+def _read_images(file: TextIOWrapper, ids: dict[str, str], skipped: frozenset[str]) -> tuple[Predictions, list[str]]:
     names, places, sizes, counts = [], [], [], []
     bodies, heads = BoxColumn(), BoxColumn()
     scores, head_scores = array("d"), array("d")
     for place, image in read_records(file, _Image):
+        if str(image.ID) in skipped:
+            continue
         found = image.dtboxes
         check_box_count(len(found), place)
         names.append(ids.get(str(image.ID), str(image.ID)))
@@ -91,7 +93,7 @@ def _read_images(file: TextIOWrapper, ids: dict[str, str]) -> tuple[Predictions,
         scores.fromlist([one.score for one in found])
         head_scores.fromlist([one.score if one.head_score is None else one.head_score for one in found])
     if not names:
-        raise InputError(f"{file.name}: the file has no records")
+        raise InputError(f"{file.name}: the file has no records of the annotated images")
     head_boxes = heads.finish()
     predictions = Predictions(
         ids=names,

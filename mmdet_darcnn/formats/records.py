@@ -23,7 +23,7 @@ class GroundTruth:
     file_names: list[str] | None = None  # COCO-style files only; an .odgt ID is the image's stem
     sizes: np.ndarray | None = None  # (I, 2) width and height, where the file states them
     head_sources: dict[str, int] | None = None  # COCO-style files only: people by where their head came from
-    left_out: frozenset[str] = frozenset()  # COCO-style files only: ids of listed images that have no person
+    left_out: frozenset[str] = frozenset()  # COCO-style files only: ids and stems of the images with no person
 
 
 @dataclass(frozen=True)

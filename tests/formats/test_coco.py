@@ -48,6 +48,7 @@ def test_people_are_grouped_by_image_and_images_without_any_left_out(read, caplo
     assert truth.boxes["vbox"].tolist() == [[1, 2, 4, 6], [10, 20, 40, 100], [10, 20, 40, 100]]
     assert np.isnan(truth.boxes["fbox"]).all()
     assert truth.ignored.tolist() == truth.head_ignored.tolist() == [False, True, False]
+    assert truth.left_out == {"8", "008"}
     assert "left out 1 of 3 images" in caplog.text
 
 

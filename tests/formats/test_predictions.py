@@ -99,6 +99,12 @@ def test_images_of_a_coco_file_may_go_by_their_stems(path, coco_truth):
     assert read_predictions(write_lines(path, [record("002"), record("001")]), coco_truth).ids == ["2", "1"]
 
 
+def test_a_whole_folder_may_include_the_images_with_no_person(path, coco_truth):
+    write_lines(path, [record("001", BODY), record("009", BODY, BODY), record("002")])
+    predictions = read_predictions(path, dataclasses.replace(coco_truth, left_out=frozenset({"9", "009"})))
+    assert (predictions.ids, predictions.offsets.tolist()) == (["1", "2"], [0, 1, 1])
+
+
 @pytest.mark.parametrize(
     ("records", "message"),
     [
