@@ -6,10 +6,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mmdet_darcnn.ablation.claims import CLAIMS, Claim, verdict
 from mmdet_darcnn.ablation.plan import Result, annotation_file
 from mmdet_darcnn.ablation.tables import TABLES, Row, Table, configs_of
 from mmdet_darcnn.evaluation import Curve, Evaluation, crowded_images, miss_rate_difference, plot_miss_rates
-from mmdet_darcnn.evaluation.bootstrap import fppi_difference
+from mmdet_darcnn.evaluation.bootstrap import Difference, fppi_difference
 from mmdet_darcnn.files import atomic_write, write_json
 from mmdet_darcnn.formats.ground_truth import read_ground_truth
 from mmdet_darcnn.formats.predictions import read_predictions
@@ -38,6 +39,14 @@ class Scores:
             return None
         return self._curves[row.config_for(key)][row.subset + key.partition("/")[0]]
 
+    def difference(self, row: Row, other: Row, key: str) -> Difference | None:
+        """`row`'s MR or FPPI less `other`'s."""
+        before, after = self.curve(other, key), self.curve(row, key)
+        if before is None or after is None:
+            return None
+        recall = key.partition("@")[2]
+        return fppi_difference(before, after, float(recall)) if recall else miss_rate_difference(before, after)
+
 
 def write_report(out: Path, results: Mapping[str, Result], about: str) -> str:
     """Write tables.md, tables.json and a plot for each table that has results, and give the Markdown."""
@@ -47,8 +56,11 @@ def write_report(out: Path, results: Mapping[str, Result], about: str) -> str:
         if not any(name in results and results[name].path.exists() for name in configs_of([table])):
             continue
         rows = [_row(row, table, scores) for row in table.rows]
-        content[str(number)] = dict(title=table.title, rows=rows)
-        sections.append(f"## Table {number}: {table.title}\n\n{_markdown(table, rows)}")
+        claims = [judged for claim in CLAIMS if claim.table == number and (judged := _claim(claim, scores))]
+        content[str(number)] = dict(title=table.title, rows=rows, claims=claims)
+        sections.append(f"## Table {number}: {table.title}\n\n{_rows_markdown(table, rows)}")
+        if claims:
+            sections.append(_claims_markdown(claims))
         if curves := _curves(table, scores):
             plot_miss_rates(out / f"table{number}.png", curves)
     write_json(out / "tables.json", dict(about=about, tables=content))
@@ -61,7 +73,8 @@ def write_report(out: Path, results: Mapping[str, Result], about: str) -> str:
 _LEGEND = (
     '"Ours" is measured by this run. "Paper" is what Zhang et al. report on their own data and recipe. '
     '"Less baseline" has the 95% interval of a paired bootstrap over images; it leaves out the variation '
-    "between trainings. A dash is a figure that does not exist, or has not been run."
+    "between trainings. A dash is a figure that does not exist, or has not been run. "
+    "A claim has held if its whole interval is below 0, and is reversed if it is above."
 )
 
 
@@ -71,35 +84,54 @@ def _has_interval(key: str) -> bool:
 
 def _row(row: Row, table: Table, scores: Scores) -> dict[str, Any]:
     cells = {}
-    for index, key in enumerate(table.columns):
-        paper = row.paper[index] if index < len(row.paper) else None
+    for key in table.columns:
+        paper = table.paper_figure(row, key)
         cells[key] = cell = dict[str, Any](config=row.config_for(key), ours=scores.figure(row, key), paper=paper)
-        if _has_interval(key) and row.baseline is not None:
-            before, after = scores.curve(row.baseline, key), scores.curve(row, key)
-            if before is not None and after is not None:
-                recall = key.partition("@")[2]
-                gap = fppi_difference(before, after, float(recall)) if recall else miss_rate_difference(before, after)
-                if gap is not None:
-                    cell["less_baseline"] = asdict(gap)
+        if _has_interval(key) and row.baseline and (gap := scores.difference(row, row.baseline, key)):
+            cell["less_baseline"] = asdict(gap)
     return dict(label=row.label, figures=cells)
 
 
-def _markdown(table: Table, rows: list[dict[str, Any]]) -> str:
+def _claim(claim: Claim, scores: Scores) -> dict[str, Any] | None:
+    if (gap := scores.difference(claim.better, claim.worse, claim.key)) is None:
+        return None
+    compared = dict(better=claim.better.label, worse=claim.worse.label, key=claim.key)
+    return compared | dict(ours=asdict(gap), paper=claim.paper_difference, verdict=verdict(gap))
+
+
+def _rows_markdown(table: Table, rows: list[dict[str, Any]]) -> str:
     header = [""]
     for key in table.columns:
         header += [f"ours {key}", *(["less baseline"] if _has_interval(key) else []), f"paper {key}"]
-    lines = [header, ["---"] * len(header)]
+    lines = []
     for row in rows:
         line = [row["label"]]
         for key, cell in row["figures"].items():
-            digits = 4 if "FPPI" in key else 2
-            ours, paper = ("-" if cell[who] is None else f"{cell[who]:.{digits}f}" for who in ("ours", "paper"))
-            gap = "-"
-            if "less_baseline" in cell:
-                gap = "{value:+.{n}f} ({low:+.{n}f} to {high:+.{n}f})".format(**cell["less_baseline"], n=digits)
-            line += [ours, *([gap] if _has_interval(key) else []), paper]
+            gap = [_interval(cell.get("less_baseline"), key)] if _has_interval(key) else []
+            line += [_number(cell["ours"], key), *gap, _number(cell["paper"], key)]
         lines.append(line)
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    return _markdown(header, lines)
+
+
+def _claims_markdown(claims: list[dict[str, Any]]) -> str:
+    lines = []
+    for claim in claims:
+        key = claim["key"]
+        ours, paper = _interval(claim["ours"], key), _number(claim["paper"], key, "+")
+        lines.append([f"*{claim['better']}* beats *{claim['worse']}*", key, ours, paper, claim["verdict"]])
+    return _markdown(["claim", "figure", "our difference", "paper's", "here"], lines)
+
+
+def _number(value: float | None, key: str, sign: str = "") -> str:
+    return "-" if value is None else f"{value:{sign}.{4 if 'FPPI' in key else 2}f}"
+
+
+def _interval(gap: dict[str, float] | None, key: str) -> str:
+    return "-" if gap is None else "{} ({} to {})".format(*(_number(each, key, "+") for each in gap.values()))
+
+
+def _markdown(header: list[str], lines: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(line)} |" for line in [header, ["---"] * len(header), *lines])
 
 
 def _curves(table: Table, scores: Scores) -> dict[str, dict[str, Curve]]:

@@ -23,6 +23,9 @@ class Table:
     columns: tuple[str, ...]  # keys of `darcnn evaluate`
     rows: tuple[Row, ...]
 
+    def paper_figure(self, row: Row, key: str) -> float | None:
+        return dict(zip(self.columns, row.paper, strict=False)).get(key)
+
 
 def _crowdhuman(model: str) -> str:
     return f"{model}_r50_fpn_crowdhuman"

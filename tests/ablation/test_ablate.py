@@ -80,6 +80,8 @@ def test_shared_passes_give_each_configs_own_figures_and_are_not_repeated(crowd,
     assert rows["Repulsion loss"]["vbox/MR"]["ours"] is None
     assert "| Repulsion loss | - | - | 54.64 |" in (tmp_path / "tables.md").read_text()
     assert (tmp_path / "table1.png").exists()
+    claim = json.loads((tmp_path / "tables.json").read_text())["tables"]["1"]["claims"][0]
+    assert (claim["worse"], claim["ours"], claim["paper"]) == ("Baseline (RoIAlign)", ours["less_baseline"], -3.57)
 
 
 def test_two_processes(crowd, tmp_path):
