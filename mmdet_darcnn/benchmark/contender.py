@@ -39,7 +39,7 @@ def _config(name: str, settings: Settings) -> Config:
         cfg.model.roi_head.bbox_head.num_classes = 1
         cfg.model.data_preprocessor.batch_augments = None  # CrowdDet's would resize the batch
     else:
-        cfg = load_config("darcnn_r50_fpn_crowdhuman")
+        cfg = load_config("darcnn-plus_r50_fpn_crowdhuman" if name == "plus" else "darcnn_r50_fpn_crowdhuman")
         cfg.model.precision = "fp32" if name == "ours_fp32" else "auto"
         cfg.model.compile_trunk = {} if settings.compile else None
         keep_freed_memory()  # as `darcnn train` and `darcnn test` do

@@ -5,6 +5,7 @@ from typing import Any
 LABELS = {
     "ours": "Double Anchor R-CNN",
     "ours_fp32": "  the same in fp32",
+    "plus": "the plus model",
     "stock": "mmdet Faster R-CNN",
     "stock_autocast": "  the same under autocast",
     "crowddet": "mmdet CrowdDet",

@@ -44,7 +44,7 @@ def run_benchmark(settings: Settings) -> dict[str, Any]:
         # Without native bf16, "ours" is already fp32, and stock under autocast is only an emulation.
         more = ["ours_fp32"] if about["native_bf16"] else []
         if settings.extra_rows:
-            more += ["crowddet", "stock_autocast"] if about["native_bf16"] else ["crowddet"]
+            more += ["plus", "crowddet", *(["stock_autocast"] if about["native_bf16"] else [])]
         processes |= {name: stack.enter_context(_Process(name, settings)) for name in more}
         load = {name: processes[name]("load") for name in ("ours", "stock")}
         # The two training loads take turns with each other too, since they are compared.

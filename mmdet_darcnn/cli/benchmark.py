@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--batch-size", metavar="N", type=positive, help="(default: 1 on a CPU, 2 on a GPU)")
     add("--compile", action="store_true", help="run our backbone and FPN through torch.compile")
-    add("--no-extra-rows", action="store_true", help="leave out CrowdDet and stock under autocast")
+    add("--no-extra-rows", action="store_true", help="leave out the plus model, CrowdDet and stock under autocast")
 
 
 def run(args: argparse.Namespace) -> None:

@@ -12,4 +12,6 @@ def test_the_ratios_are_stock_over_ours(tmp_path, capsys):
     runs = result["runs"]["train_dense"]
     assert result["ratios"]["train_dense"] == runs["stock"][0] / runs["ours"][0]
     assert min(each["above_threshold"] for each in result["load"].values()) > 300
-    assert "CrowdDet" in capsys.readouterr().out
+    report = capsys.readouterr().out
+    assert "CrowdDet" in report
+    assert "the plus model" in report
