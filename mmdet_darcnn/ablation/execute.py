@@ -1,6 +1,7 @@
 """Running one training of a plan, and the test that serves all its rows."""
 
 import copy
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -61,5 +62,18 @@ def _darcnn(processes: int, *arguments: str | Path) -> None:
         "mmdet_darcnn",
         *map(str, arguments),
     ]
-    if status := subprocess.run(command, check=False).returncode:
+    if status := _run_to_the_end(command):
         raise InputError(f"`darcnn {arguments[0]} {arguments[1]}` ended with status {status}; run again to go on")
+
+
+def _run_to_the_end(command: list[str]) -> int:
+    """On SIGTERM, has the child stop too, and waits while it saves. Left running, it would lock the next run out."""
+    handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    try:
+        with subprocess.Popen(command) as child:
+            try:
+                return child.wait()
+            finally:
+                child.terminate()
+    finally:
+        signal.signal(signal.SIGTERM, handler)

@@ -23,6 +23,7 @@ class Scores:
         self._truth = cache(read_ground_truth)
         self._figures: dict[str, dict[str, float]] = {}
         self._curves: dict[str, dict[str, Curve]] = {}
+        self._differences: dict[tuple[str, ...], Difference | None] = {}
         for name, result in results.items():
             if result.path.exists():
                 truth = self._truth(annotation_file(result.cfg.test_dataloader))
@@ -44,8 +45,12 @@ class Scores:
         before, after = self.curve(other, key), self.curve(row, key)
         if before is None or after is None:
             return None
-        recall = key.partition("@")[2]
-        return fppi_difference(before, after, float(recall)) if recall else miss_rate_difference(before, after)
+        compared = (row.config_for(key), row.subset, other.config_for(key), other.subset, key)
+        if compared not in self._differences:
+            recall = key.partition("@")[2]
+            gap = fppi_difference(before, after, float(recall)) if recall else miss_rate_difference(before, after)
+            self._differences[compared] = gap
+        return self._differences[compared]
 
 
 def write_report(out: Path, results: Mapping[str, Result], about: str) -> str:

@@ -47,6 +47,7 @@ def read_predictions(path: str | Path, truth: GroundTruth) -> Predictions:
         keys = opening_keys(file)
         if b"image_id" in keys and b"dtboxes" not in keys:
             return read_coco_results(file, truth, ids)
+        # One image's stem may be another's id. COCO results mean the id, but `darcnn predict` writes stems.
         predictions, places = _read_images(file, ids, truth.left_out - set(ids))
     image_order(truth, predictions, str(path), places)
     return predictions

@@ -1,4 +1,7 @@
 import json
+import os
+import signal
+import sys
 
 import pytest
 
@@ -89,6 +92,23 @@ def test_two_processes(crowd, tmp_path):
     assert main([*command, "--out", str(tmp_path), *flags(SHRINK)]) == 0
     assert "2 process(es)" in next(tmp_path.glob("trainings/*/*/*.log")).read_text()
     assert len(list(tmp_path.glob("predictions/*.odgt"))) == 1
+
+
+def test_sigterm_reaches_the_training_and_lets_it_save(tmp_path):
+    child = f"""
+import os, signal, time
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+time.sleep(0.1)
+os.kill({os.getpid()}, signal.SIGTERM)
+if signal.sigtimedwait([signal.SIGTERM], 20):
+    time.sleep(0.3)
+    open({str(tmp_path / "saved")!r}, "w").close()
+"""
+    before = signal.getsignal(signal.SIGTERM)
+    with pytest.raises(SystemExit, match="143"):
+        execute._run_to_the_end([sys.executable, "-c", child])
+    assert (tmp_path / "saved").exists()
+    assert signal.getsignal(signal.SIGTERM) == before
 
 
 def test_table_6_looks_in_its_own_roots(tmp_path, capsys):

@@ -105,6 +105,12 @@ def test_a_whole_folder_may_include_the_images_with_no_person(path, coco_truth):
     assert (predictions.ids, predictions.offsets.tolist()) == (["1", "2"], [0, 1, 1])
 
 
+def test_a_stem_that_is_the_id_of_an_image_with_no_person_is_read_as_each_format_means_it(path, coco_truth):
+    truth = dataclasses.replace(coco_truth, left_out=frozenset({"001"}))
+    assert read_predictions(write_lines(path, [record("001", BODY), record("002")]), truth).ids == ["1", "2"]
+    assert read_predictions(write_lines(path, [result("001"), result(2)]), truth).offsets.tolist() == [0, 0, 1]
+
+
 @pytest.mark.parametrize(
     ("records", "message"),
     [
