@@ -2,6 +2,7 @@ import json
 import math
 import shutil
 
+import mmengine
 import pytest
 
 from mmdet_darcnn.config import CONFIG_DIR, load_config
@@ -36,6 +37,13 @@ def test_the_papers_recipe():
 def test_the_papers_coco_schedule():
     cfg = load_config("darcnn_r50_fpn_cocopersons")
     assert (cfg.train_cfg.max_iters, cfg.param_scheduler[1].milestones) == (100_000, [60_000, 80_000])
+
+
+def test_the_model_zoo_lists_the_configs():
+    folder = CONFIG_DIR / "darcnn"
+    assert [name for name in NAMES if f"[{name}](" not in (folder / "README.md").read_text()] == []
+    listed = {model["Name"]: model["Config"] for model in mmengine.load(folder / "metafile.yml")["Models"]}
+    assert listed == {path.stem: f"configs/darcnn/{path.name}" for path in folder.glob("*_r50_*.py")}
 
 
 def test_full_bodies_may_leave_the_image():

@@ -12,11 +12,13 @@ from mmdet_darcnn.ablation.tables import TABLES, configs_of
 from mmdet_darcnn.cli.main import main
 from mmdet_darcnn.config import load_config
 from mmdet_darcnn.engine import jobs
+from mmdet_darcnn.engine.loop import ResumableTrainLoop
 from mmdet_darcnn.engine.work_dir import resumable_checkpoints
 from tests.tiny import SHRINK, edited_copy, flags
 
 OURS, BASELINE = "darcnn_r50_fpn_crowdhuman", "faster-rcnn-body_r50_fpn_crowdhuman"
 ROWS = [OURS, "darcnn-nms_r50_fpn_crowdhuman", BASELINE, "faster-rcnn-body-softnms_r50_fpn_crowdhuman"]
+ROWS += ["faster-rcnn-multitask_r50_fpn_crowdhuman"]
 
 
 def plan(names, root, out, processes=1, **options):
@@ -64,9 +66,9 @@ def test_shared_passes_give_each_configs_own_figures_and_are_not_repeated(crowd,
     command = ["ablate", "--tables", "1", "5", "--only", *ROWS, "--recipe", "small", "--data-root", str(crowd)]
     command += ["--out", str(tmp_path), *flags(SHRINK)]
     assert main([*command, "--dry-run"]) == 0
-    assert (capsys.readouterr().out.count("to do"), calls) == (2, [])
+    assert (capsys.readouterr().out.count("to do"), calls) == (3, [])
     assert main(command) == main([*command, "--only", OURS]) == 0
-    assert calls == [("train", 0), ("test", 0)] * 2
+    assert calls == [("train", 0), ("test", 0)] * 3
 
     for training in plan(ROWS, crowd, tmp_path, **SHRINK):
         for result in training.results.values():
@@ -85,6 +87,27 @@ def test_shared_passes_give_each_configs_own_figures_and_are_not_repeated(crowd,
     assert (tmp_path / "table1.png").exists()
     claim = json.loads((tmp_path / "tables.json").read_text())["tables"]["1"]["claims"][0]
     assert (claim["worse"], claim["ours"], claim["paper"]) == ("Baseline (RoIAlign)", ours["less_baseline"], -3.57)
+
+
+def test_a_stopped_training_goes_on_from_its_step(crowd, tmp_path, monkeypatch, request):
+    handler, run_iter, steps = signal.getsignal(signal.SIGTERM), ResumableTrainLoop.run_iter, []
+    request.addfinalizer(lambda: signal.signal(signal.SIGTERM, handler))
+
+    def stopped_at_first(loop, *arguments):
+        steps.append(loop.iter)
+        if len(steps) == 1:
+            signal.raise_signal(signal.SIGTERM)
+        run_iter(loop, *arguments)
+
+    monkeypatch.setattr(ResumableTrainLoop, "run_iter", stopped_at_first)
+    monkeypatch.setattr(execute, "_darcnn", lambda _, *arguments: main(list(map(str, arguments))))
+    command = ["ablate", "--only", OURS, "--data-root", str(crowd), "--out", str(tmp_path)]
+    command += flags(SHRINK | {"train_cfg.max_iters": 3})
+    with pytest.raises(SystemExit):
+        main(command)
+    assert not list(tmp_path.glob("predictions/*"))
+    assert main(command) == 0
+    assert (steps, len(list(tmp_path.glob("predictions/*.odgt")))) == ([0, 1, 2], 1)
 
 
 def test_two_processes(crowd, tmp_path):
