@@ -41,7 +41,8 @@ def test_the_papers_coco_schedule():
 
 def test_the_model_zoo_lists_the_configs():
     folder = CONFIG_DIR / "darcnn"
-    assert [name for name in NAMES if f"[{name}](" not in (folder / "README.md").read_text()] == []
+    readme = (folder / "README.md").read_text()
+    assert [name for name in NAMES if f"[{name}](" not in readme] == []
     listed = {model["Name"]: model["Config"] for model in mmengine.load(folder / "metafile.yml")["Models"]}
     assert listed == {path.stem: f"configs/darcnn/{path.name}" for path in folder.glob("*_r50_*.py")}
 

@@ -6,7 +6,7 @@ from tests.tiny import ROOT
 
 # A package may import only from the layers before its own.
 LAYERS = [
-    {"errors", "ops", "hardware"},
+    {"errors", "ops", "hardware", "signals"},
     {"files", "compat", "config"},
     {"formats", "drawing"},
     {"evaluation", "synthetic", "structures", "weights"},

@@ -13,6 +13,7 @@ from mmdet_darcnn.ablation.plan import Training
 from mmdet_darcnn.engine.work_dir import resumable_checkpoints
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.files import atomic_write
+from mmdet_darcnn.signals import on_sigterm
 
 
 def execute(training: Training, processes: int) -> None:
@@ -68,12 +69,8 @@ def _darcnn(processes: int, *arguments: str | Path) -> None:
 
 def _run_to_the_end(command: list[str]) -> int:
     """On SIGTERM, has the child stop too, and waits while it saves. Left running, it would lock the next run out."""
-    handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
-    try:
-        with subprocess.Popen(command) as child:
-            try:
-                return child.wait()
-            finally:
-                child.terminate()
-    finally:
-        signal.signal(signal.SIGTERM, handler)
+    with on_sigterm(lambda *_: sys.exit(128 + signal.SIGTERM)), subprocess.Popen(command) as child:
+        try:
+            return child.wait()
+        finally:
+            child.terminate()

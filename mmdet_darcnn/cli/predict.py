@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 from mmdet_darcnn.cli.arguments import add_weights_config_argument, positive
+from mmdet_darcnn.signals import on_sigterm
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,11 +43,8 @@ def run(args: argparse.Namespace) -> int:
     detector = Detector(
         args.weights, config=args.config, device=args.device, min_score=0, size=args.size, tile=args.tile
     )
-    handler = signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C, which keeps what was done
-    try:
+    with on_sigterm(signal.default_int_handler):  # as Ctrl-C, which keeps what was done
         summary = predict_files(detector, sources, args.out, confident=args.score, pictures=not args.no_pictures)
-    finally:
-        signal.signal(signal.SIGTERM, handler)
     print(
         f"{summary.people} people in {summary.images} image(s) or frame(s); wrote {args.out / PREDICTIONS}"
         + (f"; {len(summary.faults)} of {len(sources)} file(s) failed" if summary.faults else "")

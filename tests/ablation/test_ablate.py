@@ -123,9 +123,10 @@ import os, signal, time
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
 time.sleep(0.1)
 os.kill({os.getpid()}, signal.SIGTERM)
-if signal.sigtimedwait([signal.SIGTERM], 20):
-    time.sleep(0.3)
-    open({str(tmp_path / "saved")!r}, "w").close()
+signal.alarm(20)
+signal.sigwait([signal.SIGTERM])
+time.sleep(0.3)
+open({str(tmp_path / "saved")!r}, "w").close()
 """
     before = signal.getsignal(signal.SIGTERM)
     with pytest.raises(SystemExit, match="143"):
