@@ -1,6 +1,6 @@
-"""Joint NMS in which the removed pairs have a say in the kept ones. It is not in the paper.
+"""Joint NMS in which the removed pairs have a say in the kept ones, and no head is lost. It is not in the paper.
 
-Shapes: N pairs, best first; K kept pairs. A pair is (2, 4): body, then head.
+Shapes: N pairs, best first; H different heads; K reported people. A pair is (2, 4): body, then head.
 """
 
 import torch
@@ -12,20 +12,22 @@ from mmdet_darcnn.ops.boxes import BODY, HEAD, iou
 from mmdet_darcnn.ops.matching import coordinate_major
 from mmdet_darcnn.ops.nms import greedy_scan
 
-APART_IOU, ONE_BODY_IOU = 0.1, 0.7
-DOUBT = 0.3  # the score of one more vote, which agrees with nothing, so that a lone pair is not unanimous
+DOUBT = 0.3  # the score of one more vote, which agrees with nothing, so that a lone box is not unanimous
 
 
 @TASK_UTILS.register_module()
 class VotingJointNMS(JointNMS):
-    """Takes `JointNMS`'s arguments, and:
+    """Plain NMS on the heads says which pairs share a head. A kept pair then removes those, and bodies that it covers.
+
+    A head that loses all its pairs to other people's bodies is still a person, at a lower score.
+    Takes `JointNMS`'s arguments, and:
 
     Args:
         seen_score: a head that scores no more removes nothing, and is reported as NaN.
-        distinct_score: two heads that both score more, and lie apart, are two people unless their bodies are
-            nearly one.
-        vote_iou: a kept box becomes the mean, by score, of the boxes that it removed and overlaps by more.
-        agreement_power: a score is multiplied by this power of its cluster's mean IoU with the voted body.
+        distinct_score: a pair whose head scores more has no vote on the body of another head.
+        vote_iou: a body becomes the mean, by score, of its voters that overlap it by this much.
+        agreement_power: a score is multiplied by this power of its voters' mean IoU with the voted box.
+        covered_weight: the score of a covered person is multiplied by this, and by its head's.
     """
 
     def __init__(
@@ -33,8 +35,9 @@ class VotingJointNMS(JointNMS):
         *,
         seen_score: float = 0.05,
         distinct_score: float = 0.6,
-        vote_iou: float = 0.6,
+        vote_iou: float = 0.75,
         agreement_power: float = 0.5,
+        covered_weight: float = 0.8,
         **joint: float,
     ) -> None:
         super().__init__(**joint)
@@ -42,50 +45,60 @@ class VotingJointNMS(JointNMS):
         self.distinct_score = distinct_score
         self.vote_iou = vote_iou
         self.agreement_power = agreement_power
+        self.covered_weight = covered_weight
 
     def select(self, pairs: Tensor, scores: Tensor, score_thr: float, limit: int) -> tuple[Tensor, ...]:
         blend, index = self._candidates(scores, score_thr)
         # The pair at the end never counts, and keeps the maxima below defined where no other is left.
-        index = torch.cat([index[blend[index].argsort(descending=True, stable=True)], index.new_zeros(1)])
+        index = torch.cat([index[_best_first(blend[index])], index.new_zeros(1)])
         place = torch.arange(index.shape[0], device=index.device)
         live = (blend[index] > score_thr) & (place < index.shape[0] - 1)
         bodies, heads = pairs[index].unbind(1)
         body_scores, head_scores = scores[:, BODY][index], scores[:, HEAD][index]
-        body_overlap, head_overlap = (iou(boxes[:, None], coordinate_major(boxes)) for boxes in (bodies, heads))
+        seen, itself = live & (head_scores > self.seen_score), place[:, None] == place
 
-        seen, sure = head_scores > self.seen_score, head_scores > self.distinct_score
-        same_head = (head_overlap > self.head_iou) & seen[:, None] & seen
-        distinct = (head_overlap < APART_IOU) & (body_overlap < ONE_BODY_IOU) & sure[:, None] & sure
-        clashes = same_head | ((body_overlap > self.body_iou) & ~distinct) | (place[:, None] == place)
-        kept = greedy_scan(clashes) & live
-        kept = place[kept & (kept.long().cumsum(0) <= limit)]
+        alike = ((_overlaps(heads, heads) > self.head_iou) & seen[:, None] & seen) | itself
+        order = _best_first(head_scores)
+        leaders = order[greedy_scan(alike[order][:, order])]  # (H,)
+        members = alike[leaders] & (alike[leaders].long().cumsum(0) == 1)  # (H, N), each with its best leader
+        head_of = members.float().argmax(0)
+        same_head = head_of[:, None] == head_of
 
-        cluster = _first_claims(clashes[kept] & live)  # (K, N)
-        # A head goes to the kept pair that has it already, and only otherwise to the one that removed its body.
-        claimed = _first_claims(same_head[kept] & live)
-        offered = (claimed | (cluster & ~claimed.any(0))) * head_scores
-        best_score, best = offered.max(1)
-        votes = cluster * body_scores.clamp(min=1e-6)
-        voted_bodies = _mean(bodies, (body_overlap[kept] >= self.vote_iou) * votes)
-        agreement = (votes * iou(voted_bodies[:, None], coordinate_major(bodies))).sum(1) / (votes.sum(1) + DOUBT)
-        voted_scores = blend[index[kept]] * agreement**self.agreement_power
-        voted_heads = _mean(heads, (head_overlap[best] >= self.vote_iou) * offered)
-        unseen = best_score <= self.seen_score
+        overlaps = _overlaps(bodies, bodies)
+        covers = overlaps > self.body_iou
+        kept = greedy_scan(same_head | covers) & live
+        covered = seen & ~(same_head & (kept | (place < place[:, None]))).any(1)
+        people = place[kept | covered]  # (K,)
+
+        voters = live & (same_head[people] | (covers[people] & (head_scores <= self.distinct_score)))
+        close = (overlaps[people] >= self.vote_iou) | itself[people]
+        voted_bodies, body_trust = self._vote(bodies, body_scores, voters, close)
+        own = members[head_of[people]]
+        voted_heads, head_trust = self._vote(heads, head_scores, own, own)
+        ranks = (blend[index] * torch.where(kept, 1, self.covered_weight * head_scores))[people] * body_trust
+        unseen = ~seen[people]
         columns = (
             voted_bodies,
-            voted_scores,
+            ranks,
             voted_heads.masked_fill(unseen[:, None], torch.nan),
-            best_score.masked_fill(unseen, torch.nan),
+            (head_scores[leaders[head_of[people]]] * head_trust).masked_fill(unseen, torch.nan),
         )
-        order = voted_scores.argsort(descending=True, stable=True)
+        order = _best_first(ranks)
+        order = order[torch.arange(order.shape[0], device=order.device) < limit]
         return tuple(column[order] for column in columns)
 
+    def _vote(self, boxes: Tensor, scores: Tensor, voters: Tensor, close: Tensor) -> tuple[Tensor, Tensor]:
+        """The (K, 4) means of the `close` ones among (K, N) `voters`, and the (K,) factors for their scores."""
+        votes = voters * scores.clamp(min=1e-6)
+        weights = votes * close
+        means = (weights[:, None] * boxes.T).sum(2) / weights.sum(1, keepdim=True)  # autocast would round a product
+        agreement = (votes * _overlaps(means, boxes)).sum(1) / (votes.sum(1) + DOUBT)
+        return means, agreement**self.agreement_power
 
-def _first_claims(claims: Tensor) -> Tensor:
-    """Of a (K, N) mask, only the first mark in each column."""
-    return claims & (claims.long().cumsum(0) == 1)
+
+def _best_first(scores: Tensor) -> Tensor:
+    return scores.argsort(descending=True, stable=True)
 
 
-def _mean(boxes: Tensor, weights: Tensor) -> Tensor:
-    """(K, 4) means of (N, 4) boxes by (K, N) weights, in fp32 also under autocast."""
-    return (weights[:, None] * boxes.T).sum(2) / weights.sum(1, keepdim=True)
+def _overlaps(rows: Tensor, columns: Tensor) -> Tensor:
+    return iou(rows[:, None], coordinate_major(columns))

@@ -1,11 +1,12 @@
 import math
 
+import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from torchvision.ops import nms
 
-from mmdet_darcnn.models.suppression import JointNMS
 from mmdet_darcnn.models.voting import VotingJointNMS
 from tests.tiny import random_boxes
 
@@ -29,21 +30,28 @@ def test_a_body_is_the_mean_of_its_cluster_by_score(vote_iou, left):
     assert scores == pytest.approx([0.9])
 
 
-def test_a_kept_pair_takes_the_best_head_of_its_cluster():
-    _, _, heads, head_scores = people((BODY, LEFT, 0.9, 0.3), (BODY, RIGHT, 0.5, 0.8))
-    assert (heads, head_scores) == ([pytest.approx(RIGHT)], pytest.approx([0.8]))
+def test_a_head_is_the_mean_of_its_likes_with_the_best_of_their_scores():
+    _, _, heads, head_scores = people((BODY, LEFT, 0.9, 0.2), (FAR, [2, 0, 12, 10], 0.5, 0.6))
+    assert (heads, head_scores) == ([pytest.approx([1.5, 0, 11.5, 10])], pytest.approx([0.6]))
 
 
-def test_but_not_the_head_of_another_kept_pair():
-    _, _, heads, _ = people((BODY, LEFT, 0.9, 0.3), (FAR, RIGHT, 0.7, 0.8), (BODY, RIGHT, 0.5, 0.9))
-    assert heads == [pytest.approx(LEFT), pytest.approx(RIGHT)]
+@pytest.mark.parametrize(("options", "score"), [({}, 0.28), (dict(covered_weight=0.2), 0.07)])
+def test_a_covered_body_with_its_own_head_stays_at_a_lower_score(options, score):
+    bodies, scores, heads, head_scores = people((BODY, LEFT, 0.9, 0.9), (BESIDE, RIGHT, 0.5, 0.7), **options)
+    assert (bodies, heads) == ([pytest.approx(BODY), pytest.approx(BESIDE)], [LEFT, pytest.approx(RIGHT)])
+    assert (scores, head_scores) == (pytest.approx([0.9, score]), pytest.approx([0.9, 0.7]))
 
 
-@pytest.mark.parametrize(
-    ("body", "options", "count"), [(BESIDE, {}, 2), (BESIDE, dict(distinct_score=0.95), 1), (NEAR, {}, 1)]
-)
-def test_two_sure_heads_keep_two_overlapping_bodies(body, options, count):
-    assert len(people((BODY, LEFT, 0.9, 0.9), (body, RIGHT, 0.8, 0.9), **options)[0]) == count
+def test_but_not_if_that_head_has_another_body_or_is_unseen():
+    first, second = (BODY, LEFT, 0.9, 0.9), (BESIDE, RIGHT, 0.5, 0.7)
+    assert people(first, second, (FAR, RIGHT, 0.2, 0.7))[0] == [pytest.approx(BODY), pytest.approx(FAR)]
+    assert len(people(first, second, seen_score=0.8)[0]) == 1
+
+
+@pytest.mark.parametrize(("distinct_score", "left"), [(0.6, 0), (0.8, 1)])
+def test_a_neighbour_with_a_sure_head_does_not_move_a_body(distinct_score, left):
+    bodies = people((BODY, LEFT, 0.9, 0.9), (NEAR, RIGHT, 0.3, 0.7), distinct_score=distinct_score)[0]
+    assert bodies[0] == pytest.approx([left, 0, 40 + left, 100])
 
 
 def test_a_pair_that_its_cluster_agrees_with_overtakes_a_lone_one():
@@ -64,9 +72,58 @@ def test_nobody():
     assert people((BODY, LEFT, 0.001, 0.001)) == [[]] * 4
 
 
-@given(st.integers(0, 10**6))
-def test_with_its_additions_off_it_keeps_the_bodies_of_joint_nms(seed):
+def box_iou(a, b):
+    shared = np.prod(np.clip(np.minimum(a[2:], b[2:]) - np.maximum(a[:2], b[:2]), 0, None))
+    return shared / (np.prod(a[2:] - a[:2]) + np.prod(b[2:] - b[:2]) - shared)
+
+
+def literal_vote(boxes, scores, voters, close):
+    mean = np.average(boxes[close], 0, scores[close])
+    return mean, (sum(scores[j] * box_iou(mean, boxes[j]) for j in voters) / (scores[voters].sum() + 0.3)) ** 0.5
+
+
+def literal_people(bodies, heads, body_scores, head_scores):
+    """One pair at a time, with the default settings and a score threshold of 0.2."""
+    blend = 0.8 * body_scores + 0.2 * head_scores
+    live = [i for i in np.argsort(-blend) if blend[i] > 0.2]
+    leader = {}
+    for i in sorted(live, key=lambda i: -head_scores[i]):
+        alike = [j for j in leader if leader[j] == j and head_scores[i] > 0.05 and box_iou(heads[i], heads[j]) > 0.5]
+        leader[i] = alike[0] if alike else i
+    ranks = {}
+    for i in live:
+        if not any(leader[i] == leader[j] or box_iou(bodies[i], bodies[j]) > 0.5 for j in ranks):
+            ranks[i] = blend[i]
+    for i in live:
+        if head_scores[i] > 0.05 and all(leader[i] != leader[j] for j in ranks):
+            ranks[i] = blend[i] * 0.8 * head_scores[i]
+    rows = []
+    for i, rank in ranks.items():
+        own = [j for j in live if leader[j] == leader[i]]
+        voters = [j for j in live if j in own or (head_scores[j] <= 0.6 and box_iou(bodies[i], bodies[j]) > 0.5)]
+        close = [j for j in voters if box_iou(bodies[i], bodies[j]) >= 0.75]
+        body, body_trust = literal_vote(bodies, body_scores, voters, close)
+        head, head_trust = literal_vote(heads, head_scores, own, own)
+        head_row = [*head, head_scores[leader[i]] * head_trust] if head_scores[i] > 0.05 else [np.nan] * 5
+        rows.append([*body, rank * body_trust, *head_row])
+    return sorted(rows, key=lambda row: -row[4])
+
+
+def crowded_pairs(seed):
     torch.manual_seed(seed)
-    pairs, scores = torch.stack([random_boxes(200), random_boxes(200)], 1), torch.rand(200, 2)
-    plain = VotingJointNMS(body_weight=0.8, seen_score=-1, distinct_score=1, vote_iou=0.9999, agreement_power=0)
-    torch.testing.assert_close(*(nms.select(pairs, scores, 0.2, 90)[:2] for nms in (plain, JointNMS())))
+    parts = [random_boxes(8, 40).double()[torch.randint(8, (50,))] for _ in ("body", "head")]
+    return torch.stack(parts, 1) + torch.rand(50, 2, 4) * torch.tensor([-3, -3, 3, 3]), torch.rand(50, 2).double() ** 2
+
+
+@given(st.integers(0, 10**6))
+def test_it_equals_the_literal_algorithm(seed):
+    pairs, scores = crowded_pairs(seed)
+    expected = literal_people(*pairs.transpose(0, 1).numpy(), *scores.T.numpy())
+    np.testing.assert_allclose(torch.column_stack(VotingJointNMS().select(pairs, scores, 0.2, 99)), expected, 1e-6)
+
+
+@given(st.integers(0, 10**6))
+def test_the_heads_are_those_of_plain_nms(seed):
+    pairs, scores = crowded_pairs(seed)
+    found = VotingJointNMS(seen_score=0, agreement_power=0).select(pairs, scores, 0, 99)[3]
+    assert sorted(found.tolist(), reverse=True) == scores[nms(pairs[:, 1], scores[:, 1], 0.5), 1].tolist()
