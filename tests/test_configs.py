@@ -85,6 +85,8 @@ def test_every_config_trains_and_validates(name, every_layout, tmp_path):
     parts = {key.split("/")[1] for key in log if key.endswith("/MR") and key.count("/") == 2}
     if name.startswith("darcnn"):
         assert parts == {cfg.val_dataloader.dataset.body, "hbox", "pair"}
+    elif name.startswith("plus-body"):
+        assert parts == {"vbox"}
     else:
         assert parts - {"pair"} == {"body": {"vbox"}, "head": {"hbox"}, "mult": {"vbox", "hbox"}}[name[12:16]]
 

@@ -8,6 +8,7 @@ model = dict(
     test_cfg=dict(rpn=dict(nms_pre=1000, max_per_img=500)),
 )
 
+_base_.train_dataloader.dataset.pipeline.pop(-2)  # the collage: a fine-tuning should learn its own scenes' scales
 _base_.train_dataloader.dataset.pipeline[2].scale = (800, 800)
 _base_.val_dataloader.dataset.pipeline[1].scale = (800, 800)
 _base_.test_dataloader.dataset.pipeline[1].scale = (800, 800)

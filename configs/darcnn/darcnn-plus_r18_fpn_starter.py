@@ -7,21 +7,15 @@ model = dict(
     test_cfg=dict(rpn=dict(nms_pre=1000, max_per_img=500)),
 )
 
-_photos = _base_.train_dataloader.dataset
-_photos.pipeline = [dict(type="LoadImageFromFile"), dict(type="LoadPairs"), dict(type="RandomFlip", prob=0.5)]
-train_dataloader = dict(
-    batch_sampler=None,
-    dataset=dict(
-        _delete_=True,
-        type="MultiImageMixDataset",
-        dataset=_photos,
-        pipeline=[
-            dict(type="Collage", size=(384, 384), cells=[1, 1, 1, 3, 4, 6, 12], zoom=(0.8, 1.15)),
-            dict(type="YOLOXHSVRandomAug"),
-            dict(type="PackPairs"),
-        ],
-    ),
-)
+_base_.train_dataloader.dataset.pipeline = [
+    dict(type="LoadImageFromFile"),
+    dict(type="LoadPairs"),
+    dict(type="RandomFlip", prob=0.5),
+    dict(type="Collage", size=(384, 384), cells=[1, 1, 1, 3, 4, 6, 12], zoom=(0.8, 1.15)),
+    dict(type="YOLOXHSVRandomAug"),
+    dict(type="PackPairs"),
+]
+train_dataloader = dict(batch_sampler=None)
 zoom_to = 1536  # `Detector` takes a second, closer look, at up to this size
 
 train_cfg = dict(max_epochs=9, val_interval=9)

@@ -1,4 +1,4 @@
-"""Bodies and heads as separate classes, with no link between them."""
+"""What the baselines are told of a person: parts as separate classes with no link between them, or the body alone."""
 
 from collections.abc import Sequence
 
@@ -34,3 +34,14 @@ class PackParts(PackPairs):
         boxes = torch.cat([pairs[FIELDS[part]] for part in self.parts])
         labels = torch.arange(len(self.parts)).repeat_interleave(len(pairs))
         return InstanceData(bboxes=boxes[has_area(boxes)], labels=labels[has_area(boxes)])
+
+
+@TRANSFORMS.register_module()
+class PackBodiesTwice(PackPairs):
+    """Puts each body in its head's place too, so that a paired model learns nothing of heads."""
+
+    def transform(self, results: dict) -> dict:
+        packed = super().transform(results)
+        for people in (packed["data_samples"].gt_instances, packed["data_samples"].ignored_instances):
+            people.head_bboxes = people.bboxes
+        return packed

@@ -1,12 +1,13 @@
 """Small heads and many people from photographs that have neither."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 
+from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.ops.boxes import area
 from mmdet_darcnn.structures.paired_boxes import PairedBoxes
 
@@ -17,28 +18,40 @@ MIN_BODY_SIZE = 14  # px, as the root of the area
 
 @TRANSFORMS.register_module()
 class Collage(BaseTransform):
-    """Cuts a canvas into cells and fills each with a crop of another image. Needs mmdet's `MultiImageMixDataset`.
+    """Cuts a canvas into cells and fills each with a crop of another image.
 
     Unlike mmdet's `Mosaic`, it takes any number of images, and ignores the people whom a cut has maimed.
 
     Args:
-        size: the canvas's width and height.
         cells: the counts to choose from.
         zoom: the range of an image's scale, where 1 just covers its cell.
+        size: the canvas's width and height; by default the first image's.
+        max_people: an image with more is a crowd already, and is left as it is.
     """
 
-    def __init__(self, *, size: Sequence[int], cells: Sequence[int], zoom: Sequence[float]) -> None:
-        self.size = size
+    def __init__(
+        self,
+        *,
+        cells: Sequence[int],
+        zoom: Sequence[float],
+        size: Sequence[int] | None = None,
+        max_people: int | None = None,
+    ) -> None:
         self.cells = cells
         self.zoom = zoom
-
-    def get_indexes(self, dataset: Sized) -> list[int]:
-        return np.random.randint(len(dataset), size=np.random.choice(self.cells) - 1).tolist()
+        self.size = size
+        self.max_people = max_people
+        self.draw: Callable[[], dict | None] | None = None  # a random image, after the steps before this one
 
     def transform(self, results: dict) -> dict:
-        sources = [results, *results["mix_results"]]
-        canvas = np.full((self.size[1], self.size[0], 3), GREY, np.uint8)
-        cells = self._cut(len(sources))
+        if self.draw is None:
+            raise InputError("Collage must be a step of a PairedPeopleDataset's own pipeline, which gives it images")
+        if self.max_people is not None and (~results["gt_ignore_flags"]).sum() > self.max_people:
+            return results
+        sources = [results, *filter(None, (self.draw() for _ in range(1, np.random.choice(self.cells))))]
+        size = self.size or results["img"].shape[1::-1]
+        canvas = np.full((size[1], size[0], 3), GREY, np.uint8)
+        cells = self._cut(size, len(sources))
         boxes, flags = zip(*(self._fill(canvas, *each) for each in zip(cells, sources, strict=True)), strict=True)
         ignored = np.concatenate(flags)
         return results | dict(
@@ -49,9 +62,9 @@ class Collage(BaseTransform):
             gt_bboxes_labels=np.zeros(len(ignored), np.int64),
         )
 
-    def _cut(self, count: int) -> list[np.ndarray]:
+    def _cut(self, size: Sequence[int], count: int) -> list[np.ndarray]:
         """Each cell's corner and size, from halving the largest cell again and again, more or less."""
-        cells = [np.array([(0, 0), self.size])]
+        cells = [np.array([(0, 0), size])]
         while len(cells) < count:
             cells.sort(key=lambda cell: cell[1].prod())
             first, second = cells[-1], cells[-1].copy()

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mmdet.registry import DATASETS
-from mmengine.dataset import BaseDataset
+from mmengine.dataset import BaseDataset, Compose
 from mmengine.logging import print_log
 
+from mmdet_darcnn.datasets.collage import Collage
 from mmdet_darcnn.datasets.transforms import decode_no_larger_than_needed
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats.ground_truth import read_ground_truth
@@ -39,8 +41,15 @@ class PairedPeopleDataset(BaseDataset):
         steps = [dict(type="LoadPhoto") if step == dict(type="LoadImageFromFile") else step for step in pipeline]
         super().__init__(pipeline=steps, **base_arguments)
         decode_no_larger_than_needed(self.pipeline.transforms)
+        # mmdet's `MultiImageMixDataset` would decode the other images also where a collage is not made.
+        for place, step in enumerate(self.pipeline.transforms):
+            if isinstance(step, Collage):
+                step.draw = partial(self._draw, Compose(self.pipeline.transforms[:place]))
         # The metric takes these from here, so that it cannot score against other annotations than were run.
         self._metainfo.update(ann_file=self.ann_file, body=body, subset=self._indices is not None)
+
+    def _draw(self, steps: Compose) -> dict | None:
+        return steps(self.get_data_info(self._rand_another()))
 
     def load_data_list(self) -> list[dict]:
         truth = self._read()

@@ -15,12 +15,12 @@ def entry(x, **more):
     return dict(tag="person", vbox=[x, 0, 8, 20], fbox=[x, 0, 8, 90], hbox=[x, 0, 4, 4]) | more
 
 
-def open_dataset(root, entries, **options):
+def open_dataset(root, entries, last_steps=({"type": "PackPairs"},), **options):
     init_default_scope("mmdet")
     (root / "Images").mkdir()
     cv2.imwrite(str(root / "Images" / "a.png"), np.zeros((40, 60, 3), np.uint8))
     (root / "labels").write_text(json.dumps(dict(ID="a", gtboxes=entries)))
-    pipeline = [dict(type=name) for name in ("LoadPhoto", "LoadPairs", "PackPairs")]
+    pipeline = [dict(type="LoadPhoto"), dict(type="LoadPairs"), *last_steps]
     return PairedPeopleDataset(
         data_root=str(root), ann_file="labels", data_prefix=dict(img="Images"), pipeline=pipeline, **options
     )
@@ -46,3 +46,18 @@ def test_every_ignore_flag_and_a_missing_head(tmp_path, body, bottom):
 def test_training_on_a_body_type_that_the_file_lacks_is_refused(tmp_path):
     with pytest.raises(InputError, match="no person has a `fbox`"):
         open_dataset(tmp_path, [dict(tag="person", vbox=[0, 0, 5, 5])], body="fbox")
+
+
+@pytest.mark.parametrize(("max_people", "copies"), [(2, 4), (1, 1)])
+def test_a_collage_draws_on_the_data_set_unless_the_image_is_a_crowd(tmp_path, max_people, copies):
+    steps = [dict(type="RandomFlip", prob=1.0), dict(type="Collage", cells=[4], zoom=(0.5, 0.5), max_people=max_people)]
+    result = open_dataset(tmp_path, [entry(0), entry(10), entry(20, tag="mask")], steps)[0]
+    lefts = result["gt_bboxes"].bodies[:, 0].view(copies, 3)
+    assert (lefts.diff() < 0).all()  # each copy has been flipped, once
+
+
+def test_the_baseline_with_our_additions_sees_no_head(tmp_path):
+    entries = [entry(0), entry(10, head_attr=dict(ignore=1)), entry(20, tag="mask")]
+    sample = open_dataset(tmp_path, entries, [dict(type="PackBodiesTwice")])[0]["data_samples"]
+    assert sample.gt_instances.head_bboxes.tolist() == [[0, 0, 8, 20], [10, 0, 18, 20]]
+    assert sample.ignored_instances.head_bboxes.tolist() == [NONE, [20, 0, 28, 20]]

@@ -40,9 +40,10 @@ def test_branches_must_exist(branches):
 
 
 def test_the_small_plus_config_is_the_large_one_at_the_small_recipe():
-    small, large = (load_config(f"darcnn-plus_{name}").model for name in ("r18_fpn_small", "r50_fpn_crowdhuman"))
+    small, large = (load_config(f"darcnn-plus_{name}") for name in ("r18_fpn_small", "r50_fpn_crowdhuman"))
+    assert small.train_dataloader.dataset.pipeline[3:] == large.train_dataloader.dataset.pipeline[3:]
     for pick in (
         lambda model: (model.branches, model.roi_head.type, model.roi_head.soft_labels),
         lambda model: (model.train_cfg.rcnn.assigner, model.test_cfg.rcnn),
     ):
-        assert pick(small) == pick(large)
+        assert pick(small.model) == pick(large.model)

@@ -6,3 +6,5 @@ plus = dict(
     train_cfg=dict(rcnn=dict(assigner=dict(crossover_iou_thr=None, no_head_means_hidden=True))),
     test_cfg=dict(rcnn=dict(nms=dict(type="VotingJointNMS", body_weight=0.7))),
 )
+# The step before packing.
+collage = dict(type="Collage", cells=[1, 1, 3, 4], zoom=(0.9, 1.3), max_people=8)
