@@ -9,4 +9,4 @@ model = dict(
 )
 
 _base_.default_hooks.pop("delta_means")
-_base_.train_dataloader.dataset.pipeline[-1] = dict(type="PackBodiesTwice")
+_base_.train_dataloader.dataset.pipeline[1] = dict(type="LoadBodiesTwice")

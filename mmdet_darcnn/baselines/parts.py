@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
 from mmdet.registry import TRANSFORMS
 from mmengine.structures import InstanceData
 
-from mmdet_darcnn.datasets.transforms import PackPairs
+from mmdet_darcnn.datasets.transforms import LoadPairs, PackPairs
 from mmdet_darcnn.ops.boxes import has_area
 
 FIELDS = {"body": "bboxes", "head": "head_bboxes"}
@@ -37,11 +38,9 @@ class PackParts(PackPairs):
 
 
 @TRANSFORMS.register_module()
-class PackBodiesTwice(PackPairs):
-    """Puts each body in its head's place too, so that a paired model learns nothing of heads."""
+class LoadBodiesTwice(LoadPairs):
+    """Puts each body in its head's place too, so that neither a paired model nor its pipeline knows of heads."""
 
     def transform(self, results: dict) -> dict:
-        packed = super().transform(results)
-        for people in (packed["data_samples"].gt_instances, packed["data_samples"].ignored_instances):
-            people.head_bboxes = people.bboxes
-        return packed
+        bodies = results["pairs"][:, :4]
+        return super().transform(results | dict(pairs=np.column_stack([bodies, bodies, np.ones(len(bodies), "f4")])))

@@ -19,7 +19,8 @@ DOUBT = 0.3  # the score of one more vote, which agrees with nothing, so that a 
 class VotingJointNMS(JointNMS):
     """Plain NMS on the heads says which pairs share a head. A kept pair then removes those, and bodies that it covers.
 
-    A head that loses all its pairs to other people's bodies is still a person, at a lower score.
+    A head that loses all its pairs to other people's bodies is still a person. Its score is multiplied by its head's,
+    and falls to 0 as its body's IoU with a kept one rises from `body_iou` to 1.
     Takes `JointNMS`'s arguments, and:
 
     Args:
@@ -27,7 +28,6 @@ class VotingJointNMS(JointNMS):
         distinct_score: a pair whose head scores more has no vote on the body of another head.
         vote_iou: a body becomes the mean, by score, of its voters that overlap it by this much.
         agreement_power: a score is multiplied by this power of its voters' mean IoU with the voted box.
-        covered_weight: the score of a covered person is multiplied by this, and by its head's.
     """
 
     def __init__(
@@ -37,7 +37,6 @@ class VotingJointNMS(JointNMS):
         distinct_score: float = 0.6,
         vote_iou: float = 0.75,
         agreement_power: float = 0.5,
-        covered_weight: float = 0.8,
         **joint: float,
     ) -> None:
         super().__init__(**joint)
@@ -45,7 +44,6 @@ class VotingJointNMS(JointNMS):
         self.distinct_score = distinct_score
         self.vote_iou = vote_iou
         self.agreement_power = agreement_power
-        self.covered_weight = covered_weight
 
     def select(self, pairs: Tensor, scores: Tensor, score_thr: float, limit: int) -> tuple[Tensor, ...]:
         blend, index = self._candidates(scores, score_thr)
@@ -75,7 +73,8 @@ class VotingJointNMS(JointNMS):
         voted_bodies, body_trust = self._vote(bodies, body_scores, voters, close)
         own = members[head_of[people]]
         voted_heads, head_trust = self._vote(heads, head_scores, own, own)
-        ranks = (blend[index] * torch.where(kept, 1, self.covered_weight * head_scores))[people] * body_trust
+        apart = (1 - (overlaps * kept).amax(1)) / (1 - self.body_iou)
+        ranks = (blend[index] * torch.where(kept, 1, apart * head_scores))[people] * body_trust
         unseen = ~seen[people]
         columns = (
             voted_bodies,

@@ -15,12 +15,12 @@ def entry(x, **more):
     return dict(tag="person", vbox=[x, 0, 8, 20], fbox=[x, 0, 8, 90], hbox=[x, 0, 4, 4]) | more
 
 
-def open_dataset(root, entries, last_steps=({"type": "PackPairs"},), **options):
+def open_dataset(root, entries, last_steps=({"type": "PackPairs"},), load="LoadPairs", **options):
     init_default_scope("mmdet")
     (root / "Images").mkdir()
     cv2.imwrite(str(root / "Images" / "a.png"), np.zeros((40, 60, 3), np.uint8))
     (root / "labels").write_text(json.dumps(dict(ID="a", gtboxes=entries)))
-    pipeline = [dict(type="LoadPhoto"), dict(type="LoadPairs"), *last_steps]
+    pipeline = [dict(type="LoadPhoto"), dict(type=load), *last_steps]
     return PairedPeopleDataset(
         data_root=str(root), ann_file="labels", data_prefix=dict(img="Images"), pipeline=pipeline, **options
     )
@@ -58,6 +58,6 @@ def test_a_collage_draws_on_the_data_set_unless_the_image_is_a_crowd(tmp_path, m
 
 def test_the_baseline_with_our_additions_sees_no_head(tmp_path):
     entries = [entry(0), entry(10, head_attr=dict(ignore=1)), entry(20, tag="mask")]
-    sample = open_dataset(tmp_path, entries, [dict(type="PackBodiesTwice")])[0]["data_samples"]
+    sample = open_dataset(tmp_path, entries, load="LoadBodiesTwice")[0]["data_samples"]
     assert sample.gt_instances.head_bboxes.tolist() == [[0, 0, 8, 20], [10, 0, 18, 20]]
-    assert sample.ignored_instances.head_bboxes.tolist() == [NONE, [20, 0, 28, 20]]
+    assert sample.ignored_instances.head_bboxes.tolist() == [[20, 0, 28, 20]]

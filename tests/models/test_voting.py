@@ -35,10 +35,10 @@ def test_a_head_is_the_mean_of_its_likes_with_the_best_of_their_scores():
     assert (heads, head_scores) == ([pytest.approx([1.5, 0, 11.5, 10])], pytest.approx([0.6]))
 
 
-@pytest.mark.parametrize(("options", "score"), [({}, 0.28), (dict(covered_weight=0.2), 0.07)])
-def test_a_covered_body_with_its_own_head_stays_at_a_lower_score(options, score):
-    bodies, scores, heads, head_scores = people((BODY, LEFT, 0.9, 0.9), (BESIDE, RIGHT, 0.5, 0.7), **options)
-    assert (bodies, heads) == ([pytest.approx(BODY), pytest.approx(BESIDE)], [LEFT, pytest.approx(RIGHT)])
+@pytest.mark.parametrize(("body", "score"), [(BESIDE, 0.5 * 0.7 * 0.8), (NEAR, 0.5 * 0.7 * 4 / 11), (BODY, 0)])
+def test_a_covered_body_with_its_own_head_scores_the_less_the_more_it_is_covered(body, score):
+    bodies, scores, heads, head_scores = people((BODY, LEFT, 0.9, 0.9), (body, RIGHT, 0.5, 0.7))
+    assert (bodies, heads) == ([pytest.approx(BODY), pytest.approx(body)], [LEFT, pytest.approx(RIGHT)])
     assert (scores, head_scores) == (pytest.approx([0.9, score]), pytest.approx([0.9, 0.7]))
 
 
@@ -94,9 +94,10 @@ def literal_people(bodies, heads, body_scores, head_scores):
     for i in live:
         if not any(leader[i] == leader[j] or box_iou(bodies[i], bodies[j]) > 0.5 for j in ranks):
             ranks[i] = blend[i]
+    kept = list(ranks)
     for i in live:
         if head_scores[i] > 0.05 and all(leader[i] != leader[j] for j in ranks):
-            ranks[i] = blend[i] * 0.8 * head_scores[i]
+            ranks[i] = blend[i] * head_scores[i] * min(2 - 2 * box_iou(bodies[i], bodies[j]) for j in kept)
     rows = []
     for i, rank in ranks.items():
         own = [j for j in live if leader[j] == leader[i]]
@@ -127,3 +128,13 @@ def test_the_heads_are_those_of_plain_nms(seed):
     pairs, scores = crowded_pairs(seed)
     found = VotingJointNMS(seen_score=0, agreement_power=0).select(pairs, scores, 0, 99)[3]
     assert sorted(found.tolist(), reverse=True) == scores[nms(pairs[:, 1], scores[:, 1], 0.5), 1].tolist()
+
+
+@given(st.integers(0, 10**6))
+def test_with_no_head_seen_the_bodies_are_those_of_plain_nms(seed):
+    pairs, scores = crowded_pairs(seed)
+    vote = VotingJointNMS(body_weight=1, seen_score=1, distinct_score=1, vote_iou=1, agreement_power=0)
+    bodies, found, heads, _ = vote.select(pairs, scores, 0, 99)
+    kept = nms(pairs[:, 0], scores[:, 0], 0.5)
+    torch.testing.assert_close((bodies, found), (pairs[kept, 0], scores[kept, 0]))
+    assert heads.isnan().all()
