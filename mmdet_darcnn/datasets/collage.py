@@ -20,13 +20,13 @@ MIN_BODY_SIZE = 14  # px, as the root of the area
 class Collage(BaseTransform):
     """Cuts a canvas into cells and fills each with a crop of another image.
 
-    Unlike mmdet's `Mosaic`, it takes any number of images, and ignores the people whom a cut has maimed.
+    Unlike mmdet's `Mosaic`, it takes any number of images, and ignores the people who end up maimed or tiny.
 
     Args:
         cells: the counts to choose from.
         zoom: the range of an image's scale, where 1 just covers its cell.
         size: the canvas's width and height; by default the first image's.
-        max_people: an image with more is a crowd already, and is left as it is.
+        max_people: an image with more is a crowd already, and is left as it is. It may still fill another's cell.
     """
 
     def __init__(
