@@ -7,7 +7,7 @@ Importing this package loads no torch, but makes `mmdet` importable without comp
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from mmdet_darcnn.compat import mmcv_ext
+from mmdet_darcnn.compat import find_loader, mmcv_ext
 
 if TYPE_CHECKING:
     from mmdet_darcnn.inference.detector import Detector as Detector
@@ -22,6 +22,7 @@ _LAZY = {
     "joint_nms": "mmdet_darcnn.ops.nms",
 }
 
+find_loader.install()
 mmcv_ext.install()
 
 

@@ -6,9 +6,12 @@ from typing import Any
 
 from mmengine.config import Config
 
+from mmdet_darcnn.compat import config_bases
 from mmdet_darcnn.errors import InputError
 
 CONFIG_DIR = Path(__file__).with_name("configs").resolve()  # a link in a checkout, a copy in a wheel
+
+config_bases.install()
 
 
 def find_config(name: str | Path) -> Path:

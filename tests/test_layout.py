@@ -7,8 +7,8 @@ from tests.tiny import ROOT
 # A package may import only from the layers before its own.
 LAYERS = [
     {"errors", "ops", "hardware", "signals"},
-    {"files", "compat", "config"},
-    {"formats", "drawing"},
+    {"files", "compat"},
+    {"config", "formats", "drawing"},
     {"evaluation", "synthetic", "structures", "weights"},
     {"inspection", "datasets", "models"},
     {"baselines"},

@@ -1,4 +1,4 @@
-"""Repairs that let mmdet 3.3, mmengine 0.10 and mmcv-lite 2.1 run on today's torch, each with its reason.
+"""Repairs that let mmdet 3.3, mmengine 0.10 and mmcv-lite 2.1 run on today's Python and torch, each with its reason.
 
-Nothing here edits or patches an installed package.
+Nothing here changes an installed file.
 """

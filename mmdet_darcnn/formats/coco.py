@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 import numpy as np
@@ -19,7 +19,6 @@ logger = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = limits.MAX_ARRAY_LENGTH  # it is read whole, like an array
 
-_Record = TypeVar("_Record")
 _Side = Annotated[float, msgspec.Meta(ge=1, le=limits.MAX_COORDINATE)]
 
 
@@ -90,7 +89,7 @@ def _names(image: _Image) -> list[str]:
     return [id_text(image.id), *([PurePosixPath(image.file_name).stem] if image.file_name else [])]
 
 
-def _decode(decoder: msgspec.json.Decoder[_Record], text: str | msgspec.Raw, place: str) -> _Record:
+def _decode[Record](decoder: msgspec.json.Decoder[Record], text: str | msgspec.Raw, place: str) -> Record:
     try:
         return decoder.decode(text)
     except FAILURES as error:

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import msgspec
 
 from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.formats import limits
 
-Record = TypeVar("Record")
 Coordinate = Annotated[float, msgspec.Meta(ge=-limits.MAX_COORDINATE, le=limits.MAX_COORDINATE)]
 Length = Annotated[float, msgspec.Meta(ge=0, le=limits.MAX_COORDINATE)]
 DetectedBox = tuple[Coordinate, Coordinate, Length, Length]
@@ -30,7 +29,7 @@ def opening_keys(file: TextIOWrapper) -> set[bytes]:
     return set(re.findall(rb'"(\w{1,32})"\s*:', file.buffer.peek()))  # type: ignore[attr-defined]
 
 
-def read_records(file: TextIOWrapper, kind: type[Record]) -> Iterator[tuple[str, Record]]:
+def read_records[Record](file: TextIOWrapper, kind: type[Record]) -> Iterator[tuple[str, Record]]:
     """Each record with its place: "val.odgt:12", or "val.json: record 12" in an array."""
     decoder = msgspec.json.Decoder(kind)
     number, first = 0, True
@@ -53,7 +52,7 @@ def read_records(file: TextIOWrapper, kind: type[Record]) -> Iterator[tuple[str,
             yield place, record
 
 
-def _read_array(
+def _read_array[Record](
     file: TextIOWrapper, start: str, line: int, decoder: msgspec.json.Decoder[Record]
 ) -> Iterator[tuple[str, Record]]:
     pieces, length = [start], len(start)

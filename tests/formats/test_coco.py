@@ -100,7 +100,7 @@ def test_a_bom_and_indented_crlf_lines(read):
         (document(images=[]), "no `images`"),
         (b'{"images":\n[{"id": 1}', "a.json:2: .*cut off"),
         (b'{"images":\n\n[{"id": "\xe9"}]}', "a.json:3: .*UTF-8"),
-        pytest.param(b'{"info":' + b"[" * 100_000, "nested too deeply", id="deep"),
+        pytest.param(b'{"info":' + b"[" * 1_000_000, "nested too deeply", id="deep"),
     ],
 )
 def test_faults_are_placed(read, content, message):

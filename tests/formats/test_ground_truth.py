@@ -66,7 +66,7 @@ def test_reads_every_way_of_saving(tmp_path, text, last_place):
         (b'{"ID": "a"}', r"'a' is repeated; it is first at .*:1"),
         (b"{'ID': 'b'}", "not JSON"),
         (b'{"ID": "caf\xe9"}', "not UTF-8"),
-        (b'{"ID": "b", "other": ' + b"[" * 100_000, "nested too deeply"),
+        (b'{"ID": "b", "other": ' + b"[" * 1_000_000, "nested too deeply"),
     ],
     ids=range(11),
 )
