@@ -39,7 +39,7 @@ class Training:
     folder: Path
     results: dict[str, Result] = field(default_factory=dict)
 
-    def only(self, names: Collection[str]) -> "Training":
+    def only(self, names: Collection[str]) -> Training:
         return Training(self.cfg, self.folder, {name: each for name, each in self.results.items() if name in names})
 
     @property

@@ -11,7 +11,7 @@ class Row:
     paper: tuple[float | None, ...] = ()  # in the order of the table's columns
     head_config: str | None = None  # the baselines find heads with a second model
     subset: str = ""  # a prefix of the figures' keys
-    baseline: "Row | None" = field(default=None, repr=False)  # what the intervals compare it with
+    baseline: Row | None = field(default=None, repr=False)  # what the intervals compare it with
 
     def config_for(self, key: str) -> str:
         return self.head_config if self.head_config and key.startswith("hbox/") else self.config

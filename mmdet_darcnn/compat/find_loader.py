@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 def find_loader(name: str) -> Loader | None:
     spec = find_spec(name)
-    return spec and spec.loader
+    return spec.loader if spec else None
 
 
 def install() -> None:

@@ -80,7 +80,7 @@ def _sole_writer(work_dir: Path) -> Iterator[None]:
     with (work_dir / ".lock").open("w") as lock:
         try:
             fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
+        except BlockingIOError, PermissionError:
             raise InputError(f"another run is training in {work_dir}; pass another --work-dir") from None
         except OSError as error:  # some cluster file systems have no locks
             warnings.warn(f"cannot lock {work_dir} ({error}); start no second run in it", stacklevel=1)

@@ -33,12 +33,12 @@ class Curve:
     def fppi(self) -> np.ndarray:
         return np.cumsum(~self.hits) / len(self.people)
 
-    def within(self, images: np.ndarray) -> "Curve":
+    def within(self, images: np.ndarray) -> Curve:
         """The curve of the marked images alone."""
         keep = images[self.images]
         return Curve(self.hits[keep], (np.cumsum(images) - 1)[self.images[keep]], self.people[images])
 
-    def repeated(self, counts: np.ndarray) -> "Curve":
+    def repeated(self, counts: np.ndarray) -> Curve:
         """The curve of a set that holds image i `counts[i]` times. Its points all name the first copy."""
         copies = counts[self.images]
         firsts = np.cumsum(counts) - counts

@@ -22,7 +22,7 @@ class Matching:
     def curve(self) -> Curve:
         return Curve(self.found >= 0, self.part.images[self.detections], self.part.people_by_image(self.people))
 
-    def among(self, people: np.ndarray, false_positives: np.ndarray) -> "Matching":
+    def among(self, people: np.ndarray, false_positives: np.ndarray) -> Matching:
         """Keep only hits on the marked people (N,) and the marked detections' (D,) false positives."""
         keep = np.where(self.found >= 0, people[self.found], false_positives[self.detections])
         return Matching(self.part, self.people & people, self.detections[keep], self.found[keep])

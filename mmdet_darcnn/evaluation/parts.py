@@ -22,7 +22,7 @@ class Edges:
     person: np.ndarray
     iou: np.ndarray
 
-    def __getitem__(self, index: np.ndarray) -> "Edges":
+    def __getitem__(self, index: np.ndarray) -> Edges:
         return Edges(self.detection[index], self.person[index], self.iou[index])
 
 

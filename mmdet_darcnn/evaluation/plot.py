@@ -43,7 +43,7 @@ def plot_miss_rates(path: str | Path, curves: Mapping[str, Mapping[str, Curve]])
         figure.savefig(file, format=suffix, dpi=150)
 
 
-def _draw_panel(axes: "Axes", lines: list[tuple[str, str, Curve]]) -> None:
+def _draw_panel(axes: Axes, lines: list[tuple[str, str, Curve]]) -> None:
     lowest = 50.0
     for label, colour, curve in sorted(lines, key=lambda line: -line[2].log_average_miss_rate()):
         fppi, miss_rate = _steps(curve)

@@ -26,4 +26,6 @@ def format_table(figures: dict[str, float]) -> str:
         note = _NOTES.get(row.partition("/")[0])
         lines.append([f"{row} ({note})" if note else row, *(rows[row].get(column, "-") for column in columns)])
     widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    return "\n".join("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for label, *cells in lines)
+    return "\n".join(
+        "  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:], strict=True)]) for label, *cells in lines
+    )

@@ -29,7 +29,7 @@ class FoldedConv2d(nn.Conv2d):
         self.weight.data = self.weight.data.contiguous(memory_format=torch.channels_last)
         self._prepared: tuple[tuple, Tensor, Tensor | None] | None = None
 
-    def train(self, mode: bool = True) -> "FoldedConv2d":
+    def train(self, mode: bool = True) -> FoldedConv2d:
         # Fused optimizers and writes to `.data` change weights without a trace, but a change of mode follows.
         self._prepared = None
         return super().train(mode)

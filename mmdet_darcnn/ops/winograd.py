@@ -53,7 +53,7 @@ class _Bags(NamedTuple):
     weights: Tensor
 
     @classmethod
-    def for_tiles(cls, tiles: Tensor, matrix: Tensor) -> "_Bags":
+    def for_tiles(cls, tiles: Tensor, matrix: Tensor) -> _Bags:
         """Multiply each of the (T, n) `tiles` of row numbers, -1 for padding, by an (m, n) `matrix`."""
         outputs, inputs = matrix.nonzero().unbind(1)
         starts = torch.searchsorted(outputs.contiguous(), torch.arange(len(matrix)))

@@ -25,7 +25,7 @@ class Targets(NamedTuple):
     regions: Tensor  # (B, I, 2, 4) where bodies, and where heads, are ignored; no area for padding
 
     @classmethod
-    def from_samples(cls, samples: Sequence[DetDataSample]) -> "Targets":
+    def from_samples(cls, samples: Sequence[DetDataSample]) -> Targets:
         """Collect what `PackPairs` put in each sample."""
         people = [sample.gt_instances for sample in samples]
         ignored = [sample.ignored_instances for sample in samples]

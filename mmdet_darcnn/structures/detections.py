@@ -20,7 +20,7 @@ class Detections:
     size: tuple[int, int]  # the image's width and height
 
     @classmethod
-    def from_sample(cls, sample: Any) -> "Detections":
+    def from_sample(cls, sample: Any) -> Detections:
         """From a predicted `DetDataSample`, or its dict. A stock detector's classes are single parts."""
         instances = sample.get("pred_instances")
         boxes, scores = (instances[key].cpu().double().numpy() for key in ("bboxes", "scores"))
@@ -40,11 +40,11 @@ class Detections:
         """(N,) each person's score, or the head's where there is no body."""
         return np.where(np.isnan(self.scores), self.head_scores, self.scores)
 
-    def above(self, score: float) -> "Detections":
+    def above(self, score: float) -> Detections:
         """The people that score more than this."""
         return self.select(self.ranking > score)
 
-    def select(self, rows: np.ndarray) -> "Detections":
+    def select(self, rows: np.ndarray) -> Detections:
         return Detections(self.bodies[rows], self.scores[rows], self.heads[rows], self.head_scores[rows], self.size)
 
 

@@ -96,5 +96,5 @@ class PairedBoxes(BaseBoxes):
         return HorizontalBoxes.overlaps(first, second, mode, is_aligned, eps)
 
     @staticmethod
-    def from_instance_masks(masks: Any) -> "PairedBoxes":
+    def from_instance_masks(masks: Any) -> PairedBoxes:
         raise TypeError("an instance mask does not say where the head is")
