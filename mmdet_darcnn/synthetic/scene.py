@@ -106,6 +106,6 @@ def _person(sighting: Sighting, number: int) -> Entry:
 def _expose(rng: Random, image: np.ndarray) -> np.ndarray:
     """Add a camera's exposure and grain."""
     grain = np.random.default_rng(rng.getrandbits(64)).integers(0, 256, image.shape[:2], np.uint8)
-    grain = cv2.cvtColor(grain, cv2.COLOR_GRAY2BGR)
+    grey = cv2.cvtColor(grain, cv2.COLOR_GRAY2BGR)
     strength = rng.uniform(0.01, 0.04)
-    return cv2.addWeighted(image, rng.uniform(0.88, 1.06), grain, strength, -128 * strength)
+    return cv2.addWeighted(image, rng.uniform(0.88, 1.06), grey, strength, -128 * strength)
