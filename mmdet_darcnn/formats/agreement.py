@@ -38,10 +38,10 @@ def image_order(
         sizes = predictions.sizes[order]
         differing = np.flatnonzero(((sizes != truth.sizes) & (truth.sizes > 0)).any(axis=1))
         if len(differing):
-            image = int(differing[0])
+            image = differing[0]
             (width, height), (true_width, true_height) = sizes[image], truth.sizes[image]
             raise InputError(
-                f"{places[order[image]]}: the image is {width:g}x{height:g} here, but "
+                f"{places[int(order[image])]}: the image is {width:g}x{height:g} here, but "
                 f"{true_width:g}x{true_height:g} at {truth.places[image]}; was it rotated (EXIF) or resized?"
             )
     return order
