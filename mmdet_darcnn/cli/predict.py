@@ -1,6 +1,7 @@
 """Find head-body pairs in images, folders and video."""
 
 import argparse
+import atexit
 import gc
 import signal
 from pathlib import Path
@@ -31,13 +32,14 @@ def run(args: argparse.Namespace) -> int:
     check_folder(sources, args.out, not args.no_pictures)
     keep_freed_memory()
 
-    # Searching the imports' objects for garbage, as they come and again at exit, would take a fifth of a short run.
+    # The imports' objects are no garbage, and searching them again and again would slow a short run.
     gc.disable()
     try:
         from mmdet_darcnn.inference.detector import Detector
         from mmdet_darcnn.inference.predict import predict_files
     finally:
         gc.freeze()
+        atexit.register(gc.unfreeze)  # or triton, which torch imports, reports its frozen objects as leaks
         gc.enable()
 
     detector = Detector(

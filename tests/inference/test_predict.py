@@ -2,6 +2,8 @@ import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 
 import cv2
 import numpy as np
@@ -115,9 +117,17 @@ def test_a_signal_keeps_what_was_done(predict, clip, photo, tmp_path, monkeypatc
         return real(self, image)
 
     monkeypatch.setattr(Detector, "__call__", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
     status, records = predict(photo, clip)
+    signal.signal(signal.SIGINT, before)
     assert (status, len(records)) == (130, 4)
     assert frames_and_rate(next(tmp_path.glob("out/*.mp4")))[0] == 3
+
+
+def test_a_whole_process_prints_only_its_summary(photo, tmp_path):
+    command = [sys.executable, "-m", "mmdet_darcnn", "predict", photo, "--out", tmp_path / "out"]
+    (line,) = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True).splitlines()
+    assert "in 1 image(s)" in line
 
 
 def test_options_reach_the_detector(predict, weights, photo):
