@@ -5,8 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
+from mmdet_darcnn.ops.boxes import iou
 from mmdet_darcnn.ops.nms import joint_nms
 from mmdet_darcnn.structures.detections import Detections
+
+BODY_IOU = 0.5
 
 
 def merge(looks: Sequence[Detections], size: tuple[int, int]) -> Detections:
@@ -18,6 +21,15 @@ def merge(looks: Sequence[Detections], size: tuple[int, int]) -> Detections:
     bodies, scores, heads, head_scores = (np.concatenate(column) for column in columns)
     merged = Detections(bodies, scores, heads, head_scores, size)
     origins = torch.arange(len(looks)).repeat_interleave(torch.tensor([len(look) for look in looks]))
-    # An absent part becomes an empty box, which overlaps nothing.
-    kept = joint_nms(np.nan_to_num(bodies), np.nan_to_num(heads), merged.ranking, merged.ranking, origins=origins)
+    covered = np.concatenate([_covered(look) for look in looks])
+    # An absent part becomes an empty box, which overlaps nothing. So does a body that would pass for its neighbour's.
+    boxes = np.nan_to_num(bodies) * ~covered[:, None], np.nan_to_num(heads)
+    kept = joint_nms(*boxes, merged.ranking, merged.ranking, body_iou=BODY_IOU, origins=origins)
     return merged.select(kept.numpy())
+
+
+def _covered(look: Detections) -> np.ndarray:
+    """(N,): the people whom only their head tells from a better-scored one."""
+    bodies = torch.from_numpy(np.nan_to_num(look.bodies))
+    behind = (iou(bodies[:, None], bodies) > BODY_IOU).numpy() & (look.scores[:, None] < look.scores)
+    return behind.any(1) & ~np.isnan(look.head_scores)

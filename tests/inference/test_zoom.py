@@ -22,6 +22,18 @@ def test_two_people_whom_one_look_has_told_apart_stay_two():
     assert len(detect_with_zoom(3000, 400, 1500, looks.get)) == 3
 
 
+@pytest.mark.parametrize("far_count", [1, 2])
+def test_a_covered_person_comes_once_whichever_looks_find_them(far_count):
+    bodies = np.array([[0.0, 0, 200, 500], [40, 0, 240, 500]])
+    heads = np.array([[20.0, 0, 100, 80], [140, 0, 220, 80]])
+    far, near = (
+        Detections(bodies, np.array(scores), heads, np.ones(2), (3000, 2000)) for scores in ([0.9, 0.5], [0.8, 0.6])
+    )
+    looks = {400: far.select(np.arange(far_count)), 1500: near}
+    found = detect_with_zoom(3000, 400, 1500, looks.get)
+    assert (found.scores.tolist(), found.heads.tolist()) == ([0.9, 0.6], heads.tolist())
+
+
 @pytest.mark.parametrize(("side", "sizes"), [(390, [400]), (600, [400, 900]), (5000, [400, 1500])])
 def test_only_a_large_image_gets_a_second_look(side, sizes):
     asked = []
