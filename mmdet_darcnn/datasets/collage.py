@@ -7,7 +7,6 @@ import numpy as np
 from mmcv.transforms import BaseTransform
 from mmdet.registry import TRANSFORMS
 
-from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.ops.boxes import area
 from mmdet_darcnn.structures.paired_boxes import PairedBoxes
 
@@ -41,11 +40,14 @@ class Collage(BaseTransform):
         self.zoom = zoom
         self.size = size
         self.max_people = max_people
+        # The data set sets these two.
         self.draw: Callable[[], dict | None] | None = None  # a random image, after the steps before this one
+        self.clip_boxes = True  # to their cell; a full body is not
 
     def transform(self, results: dict) -> dict:
         if self.draw is None:
-            raise InputError("Collage must be a step of a PairedPeopleDataset's own pipeline, which gives it images")
+            # Not an InputError, for which the data set would skip the image as broken.
+            raise TypeError("Collage must be a step of a PairedPeopleDataset's own pipeline, which gives it images")
         if self.max_people is not None and (~results["gt_ignore_flags"]).sum() > self.max_people:
             return results
         sources = [results, *filter(None, (self.draw() for _ in range(1, np.random.choice(self.cells))))]
@@ -92,5 +94,8 @@ class Collage(BaseTransform):
         boxes = whole.clone()
         boxes.clip_((height, width))
         maimed = (boxes.areas < MIN_BODY_SHARE * whole.areas) | (area(boxes.heads) < MIN_HEAD_SHARE * area(whole.heads))
+        ignored = source["gt_ignore_flags"] | (maimed | (boxes.areas < MIN_BODY_SIZE**2)).numpy()
+        if not self.clip_boxes:  # an ignore region stays within its cell
+            boxes[~ignored] = whole[~ignored]
         boxes.translate_((x, y))
-        return boxes, source["gt_ignore_flags"] | (maimed | (boxes.areas < MIN_BODY_SIZE**2)).numpy()
+        return boxes, ignored

@@ -45,6 +45,7 @@ class PairedPeopleDataset(BaseDataset):
         for place, step in enumerate(self.pipeline.transforms):
             if isinstance(step, Collage):
                 step.draw = partial(self._draw, Compose(self.pipeline.transforms[:place]))
+                step.clip_boxes = body != "fbox"
         # The metric takes these from here, so that it cannot score against other annotations than were run.
         self._metainfo.update(ann_file=self.ann_file, body=body, subset=self._indices is not None)
 

@@ -4,7 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mmdet_darcnn.datasets.collage import Collage
-from mmdet_darcnn.errors import InputError
 from mmdet_darcnn.structures.paired_boxes import PairedBoxes
 
 
@@ -35,5 +34,5 @@ def test_boxes_stay_on_their_pixels_and_cut_heads_are_ignored(seed, cells, size)
 
 
 def test_outside_a_data_set_it_says_where_it_belongs():
-    with pytest.raises(InputError, match="own pipeline"):
+    with pytest.raises(TypeError, match="own pipeline"):
         Collage(cells=[2], zoom=(1, 1))(photo(0))

@@ -56,6 +56,20 @@ def test_a_collage_draws_on_the_data_set_unless_the_image_is_a_crowd(tmp_path, m
     assert (lefts.diff() < 0).all()  # each copy has been flipped, once
 
 
+@pytest.mark.parametrize(("body", "height"), [("vbox", 10), ("fbox", 20)])
+def test_a_collage_leaves_a_full_body_whole(tmp_path, body, height):
+    box = [0, -10, 30, 20]
+    steps = [dict(type="Collage", cells=[1], zoom=(1, 1))]
+    result = open_dataset(tmp_path, [dict(tag="person", vbox=box, fbox=box)], steps, body=body)[0]
+    assert result["gt_bboxes"].heights.tolist() == [height]
+
+
+def test_a_wrapped_collage_stops_the_run(tmp_path):
+    steps = [dict(type="RandomApply", transforms=[dict(type="Collage", cells=[2], zoom=(1, 1))], prob=1.0)]
+    with pytest.raises(TypeError, match="own pipeline"):
+        open_dataset(tmp_path, [entry(0)], steps)[0]
+
+
 def test_the_baseline_with_our_additions_sees_no_head(tmp_path):
     entries = [entry(0), entry(10, head_attr=dict(ignore=1)), entry(20, tag="mask")]
     sample = open_dataset(tmp_path, entries, load="LoadBodiesTwice")[0]["data_samples"]
