@@ -1,4 +1,4 @@
-# The body baseline with all that the plus model adds: that model, trained with no head labels.
+# The body baseline with the plus model's changes that need no heads: that model, trained with no head labels.
 _base_ = "../darcnn/darcnn-plus_r18_fpn_small.py"
 
 model = dict(

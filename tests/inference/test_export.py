@@ -31,9 +31,9 @@ BLANK = np.full((40, 50, 3), 115, np.uint8)
 
 
 def counts_where_onnx_runtime_agrees(weights, images, exported):
-    onnxruntime = pytest.importorskip("onnxruntime")  # it has no build for Python 3.15
     assert main(["export", str(weights), str(exported)]) == 0
     assert bytes(ROOT) not in exported.read_bytes()
+    onnxruntime = pytest.importorskip("onnxruntime")  # it has no build for Python 3.15
     session, detector, counts = onnxruntime.InferenceSession(exported), Detector(weights, min_score=0), []
     detector.model.precision, detector.zoom_to = "fp32", None
     for image in images:
