@@ -29,7 +29,8 @@ def jaccard_by_image(part: Part) -> np.ndarray:
         edges = edges[part.scores[edges.detection] > threshold]
         matched = edges[_heaviest_matching(edges, groups[edges.person], part)]
         k = part.people_by_image(matched.person)
-        m = people + part.people_by_image(matched.person[hidden[matched.person]])
+        matched_hidden = matched.person[hidden[matched.person]]
+        m = people + part.people_by_image(matched_hidden)
         n = np.bincount(images[scores > threshold], minlength=len(people))
         n += part.people_by_image(matched.person[in_region[matched.detection]])
         indices.append(np.where(m + n > 0, k / (m + n - k + EPSILON), np.nan))
@@ -62,7 +63,8 @@ def _heaviest_matching(edges: Edges, groups: np.ndarray, part: Part) -> np.ndarr
     # Where each person can have their best detection, nothing weighs more. Only other groups need a solver.
     best = np.flatnonzero(np.diff(edges.person, prepend=-1))
     wanted = edges.detection[best]
-    contested = np.isin(groups, groups[best[np.bincount(wanted)[wanted] > 1]], kind="table")
+    shared = np.bincount(wanted)[wanted] > 1
+    contested = np.isin(groups, groups[best[shared]], kind="table")
     chosen = [best[~contested[best]]]
     rest = np.flatnonzero(contested)
     rest = rest[np.argsort(groups[rest], kind="stable")]

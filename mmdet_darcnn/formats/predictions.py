@@ -128,4 +128,6 @@ def _dtboxes(predictions: Predictions, rows: slice) -> list[dict[str, object]]:
 
 def _as_xywh(corners: np.ndarray) -> list[list[float]]:
     corners = corners.astype(np.float64)
-    return np.hstack([corners[:, :2], np.maximum(corners[:, 2:] - corners[:, :2], 0)]).tolist()
+    start, end = corners[:, :2], corners[:, 2:]
+    sides = np.maximum(end - start, 0)
+    return np.hstack([start, sides]).tolist()
