@@ -108,7 +108,7 @@ def test_a_cut_video_keeps_its_frames_and_fails(predict, clip, tmp_path, capsys)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_keeps_what_was_done(predict, clip, photo, tmp_path, monkeypatch, stop):
+def test_a_signal_keeps_what_was_done(predict, clip, photo, tmp_path, monkeypatch, request, stop):
     real, calls = Detector.__call__, iter(range(99))
 
     def interrupted(self, image):
@@ -118,8 +118,8 @@ def test_a_signal_keeps_what_was_done(predict, clip, photo, tmp_path, monkeypatc
 
     monkeypatch.setattr(Detector, "__call__", interrupted)
     before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     status, records = predict(photo, clip)
-    signal.signal(signal.SIGINT, before)
     assert (status, len(records)) == (130, 4)
     assert frames_and_rate(next(tmp_path.glob("out/*.mp4")))[0] == 3
 
